@@ -1,0 +1,1 @@
+"""Reading: text decoding, line ranges, listings, trees and outlines."""
