@@ -1,0 +1,1 @@
+"""The tools: one declaration each, with argument reading, the reply budget and cursors."""
