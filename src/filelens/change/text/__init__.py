@@ -1,0 +1,1 @@
+"""Changes to text in memory: finding the place, splicing bytes, and showing the difference."""

@@ -1,0 +1,120 @@
+"""Turns `replace this text with that` into splices, or into an error that says why the place is in doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from filelens.change.text.document import ending_near, utf8, with_ending
+from filelens.change.text.forgiving import Forgiven, Place, Quote, occurrences
+from filelens.change.text.nearest import describe_nearest
+from filelens.change.text.splices import Splice
+from filelens.errors import InvalidArgument, NotFound
+from filelens.kernel.protocol import Stop
+
+MOST_SPLICES = 2_000_000
+_LISTED_PLACES = 20
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+    replace_all: bool = False
+    expected: int = 1
+    """How many places `old` must match, unless `replace_all`."""
+
+
+def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
+    """The edit's splices in the text of the file `name`, and what had to be forgiven to place it."""
+    old, new = utf8(edit.old), utf8(edit.new)
+    if not old:
+        lines = text.count(b"\n") + (not text.endswith(b"\n")) if text else 0
+        raise InvalidArgument(
+            f"The old text is empty, so it fits anywhere in {name} ({f'lines 1-{lines}' if lines else 'no lines'}). "
+            "Quote the text next to the place, or use write_file."
+        )
+    single = not edit.replace_all and edit.expected == 1
+    most = _LISTED_PLACES + 1 if single else MOST_SPLICES + 1
+    quote = Quote(old, new)
+    places = _exact_places(text, old, most, single)
+    if b"\n" in old and b"\r" not in old and (not places or not single) and b"\r\n" in text:
+        # A reader is not shown line endings, so `every place` means those of either kind.
+        if not places and text.count(b"\n") == text.count(b"\r\n"):
+            with_returns = _exact_places(text, with_ending(old, b"\r\n"), most, single)
+            places = [place._replace(forgiven=Forgiven.LINE_ENDINGS) for place in with_returns]
+        elif either := quote.places(text, stop, most):
+            places = either if len(either) > len(places) else places
+    places = places or quote.places(text, stop, most)
+    if not places:
+        raise _missed(text, old, new, name)
+    if len(places) > MOST_SPLICES:
+        raise InvalidArgument(f"The old text matches over {MOST_SPLICES:,} places in {name}. Change fewer at a time.")
+    if not single:
+        places = _apart(places)
+    if not edit.replace_all and len(places) != edit.expected:
+        raise _miscounted(text, places, edit.expected, name)
+    forgiven = places[0].forgiven
+    if forgiven:
+        return [quote.splice(text, place) for place in places], forgiven
+    return _exact_splices(text, places, old, new), forgiven
+
+
+def _exact_places(text: bytes, old: bytes, most: int, overlapping: bool) -> list[Place]:
+    starts = islice(occurrences(text, old, 1 if overlapping else len(old)), most)
+    return [Place(Forgiven.NOTHING, start, start + len(old)) for start in starts]
+
+
+def _exact_splices(text: bytes, places: Sequence[Place], old: bytes, new: bytes) -> list[Splice]:
+    """Bare LFs in the new text follow the file, unless the old text spells its endings out."""
+    if b"\r" in old or (b"\n" not in new and not old.startswith(b"\n")) or b"\r\n" not in text:
+        return [Splice(place.start, place.end, new) for place in places]
+    with_returns = with_ending(new, b"\r\n")
+    splices: list[Splice] = []
+    line_end, ending = -1, b""
+    for _, start, end, *_ in places:
+        if start > line_end:
+            line_end, ending = text.find(b"\n", start) % (len(text) + 1), ending_near(text, start)
+        if start == line_end and ending == b"\r\n":
+            start -= 1
+        splices.append(Splice(start, end, with_returns if ending == b"\r\n" else new))
+    return splices
+
+
+def _apart(places: Sequence[Place]) -> list[Place]:
+    kept: list[Place] = []
+    for place in places:
+        if not kept or place.start >= kept[-1].end:
+            kept.append(place)
+    return kept
+
+
+def _miscounted(text: bytes, places: Sequence[Place], expected: int, name: str) -> InvalidArgument:
+    numbers = []
+    number, counted = 1, 0
+    for place in places[:_LISTED_PLACES]:
+        number += text.count(b"\n", counted, place.start)
+        counted = place.start
+        numbers.append(str(number))
+    more = len(places) > _LISTED_PLACES
+    where = f"in {name}, at line{'s' * (len(numbers) > 1)} {', '.join(numbers)}{', ...' * more}"
+    if expected != 1:
+        return InvalidArgument(
+            f"The old text matches {len(places)} place{'s' * (len(places) > 1)}, not {expected}, {where}. "
+            "Correct the text or the count."
+        )
+    return InvalidArgument(
+        f"The old text matches {f'over {_LISTED_PLACES}' if more else len(places)} places {where}. "
+        "Quote more of the lines round the one you mean, or ask for all of them (replaceAll in edit_file)."
+    )
+
+
+def _missed(text: bytes, old: bytes, new: bytes, name: str) -> NotFound:
+    advice = "Copy it from the file as it is now."
+    if "\ufffd".encode() in old:
+        advice = "U+FFFD stands for bytes that did not decode: read and edit the file with its `encoding`."
+    elif len(new.strip()) > 8 and new not in old and (found := text.find(new)) >= 0:
+        number = text.count(b"\n", 0, found) + 1
+        advice = f"The new text is there, at line {number}: the edit may have been made already."
+    nearest = describe_nearest(text, old) or "Nothing in the file is like it."
+    return NotFound(f"The old text is not in {name}. {advice}\n{nearest}")
