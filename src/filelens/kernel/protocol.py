@@ -111,6 +111,8 @@ class Kernel(Protocol):
     Targets: type[Targets]
     Matcher: type[Matcher]
     FileTable: type[FileTable]
+    NATIVE: bool
+    """Only the native kernel gains from threads, and only it keeps an index."""
 
     def describe(self) -> str:
         """`native (avx2)` or the like, or `pure Python`."""

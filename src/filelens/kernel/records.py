@@ -15,8 +15,17 @@ SNIFF_BYTES = 8192
 LINE_STRIDE = 1 << 16
 """`count_newlines` gives one count for each stretch of this many bytes."""
 
+CHAIN_NEEDLES, CHAIN_POSITIONS, CHAIN_CLASSES = 8, 48, 24
+
 Grams = list[list[bytes]]
-"""What a match must contain: from every inner list, at least one of its strings, ignoring ASCII case."""
+"""What a matching line must contain: from every inner list, at least one of its strings, ignoring ASCII case."""
+
+ELLIPSIS = "\u2026".encode()
+"""Stands where a long line was clipped."""
+
+
+class Cased(bytes):
+    """A string in Grams whose letter case is known, which rules more out."""
 
 
 class Stamp(NamedTuple):
@@ -50,9 +59,13 @@ class IndexState(NamedTuple):
 
 
 class Needle(NamedTuple):
-    """A run of byte positions, each given as the bytes that it allows."""
+    """A run of byte positions, each given as the bytes that it allows. None allows LF."""
 
     positions: tuple[bytes, ...]
+    loops: int = 0
+    """Bit N says that position N stands for any number of bytes, or none. Never the first or the last."""
+    anchor: int = 0
+    """The position that a program's probes count from."""
 
 
 class Program(NamedTuple):
@@ -62,8 +75,14 @@ class Program(NamedTuple):
     """Perl syntax, with case and boundaries written in."""
     needles: tuple[Needle, ...] = ()
     """Every match holds one of these. Empty when nothing is known."""
+    probes: tuple[int, ...] = ()
+    """Three rising offsets at which loop-free needles are rare enough to be looked for by those bytes alone.
+
+    Without probes, every position is tested: then at most CHAIN_NEEDLES needles of CHAIN_POSITIONS positions,
+    of CHAIN_CLASSES kinds in all, and a position allows every byte above 127 or is taken to.
+    """
     exact: bool = False
-    """A needle's occurrence is a match, so the regex need not confirm it."""
+    """An occurrence of the first needle is a match, so the regex need not confirm it. Needs probes."""
     ascii_safe: bool = False
     """On ASCII text the regex means the same without Unicode rules."""
     multiline: bool = False
@@ -89,14 +108,16 @@ class ScanOptions(NamedTuple):
     clip: int = 0
     """A line of more characters than this is cut to a window round its match; 0 keeps every line whole."""
     output_limit: int = 1 << 18
-    """A scan pauses at the end of a line once it holds about this many bytes of rows."""
+    """A scan pauses once it holds about this many bytes of rows."""
 
 
 class Place(NamedTuple):
-    """The start of a line."""
+    """Where a file's rows begin: the start of a line."""
 
     offset: int = 0
     line: int = 1
+    matches: int = 0
+    """With Report.MATCHES, how many of that line's rows to pass over."""
 
 
 class Trouble(IntEnum):

@@ -1,0 +1,144 @@
+"""A program's two stages in pure Python: needles find candidates, and the `regex` package confirms them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from filelens.kernel.pure.files import WINDOW, FileBytes
+from filelens.kernel.pure.stop import Stop
+from filelens.kernel.records import Needle, Program
+
+if TYPE_CHECKING:
+    import regex
+
+_HORIZONTAL, _VERTICAL = r"\t\p{Zs}\u180e", r"\n-\r\x85\u2028\u2029"
+_IN_CLASS = {r"\e": r"\x1b", r"\E": "", r"\h": _HORIZONTAL, r"\v": _VERTICAL}
+_OUTSIDE = {
+    **_IN_CLASS,
+    r"\h": f"[{_HORIZONTAL}]",
+    r"\H": f"[^{_HORIZONTAL}]",
+    r"\v": f"[{_VERTICAL}]",
+    r"\V": f"[^{_VERTICAL}]",
+    r"\N": r"[^\n]",
+    r"\Z": r"(?=\n?\Z)",
+    r"\z": r"\Z",
+}
+_ESCAPE = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\x\{(?P<hex>[0-9a-fA-F]{1,6})\}|\\k[<{'](?P<name>\w+)[>}']|\\[pP]\{.*?\}|\\."
+_QUANTIFIER = r"(?P<quantifier>[*+?]|\{\d+,?\d*\})(?P<mode>[?+]?)"
+_TOKEN = re.compile(
+    rf"{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]|{_QUANTIFIER}", re.S
+)
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def _escape(token: re.Match[str], known: dict[str, str]) -> str:
+    if token["quoted"] is not None:
+        return re.escape(token["quoted"])
+    if token["hex"]:
+        return rf"\U{token['hex']:0>8}"
+    return f"(?P={token['name']})" if token["name"] else known.get(token[0], token[0])
+
+
+def _from_perl(pattern: str) -> str:
+    """Rewrites the constructs that `regex` lacks or reads otherwise."""
+    ungreedy = False
+
+    def rewrite(token: re.Match[str]) -> str:
+        nonlocal ungreedy
+        if token["set"]:
+            return re.sub(_ESCAPE, lambda inner: _escape(inner, _IN_CLASS), token[0])
+        if token["flags"]:
+            ungreedy, rest = True, token["flags"].replace("U", "")
+            return f"(?{rest})" if rest else ""
+        if token["quantifier"] and ungreedy:
+            return token["quantifier"] + {"": "?", "?": "", "+": "+"}[token["mode"]]
+        return _escape(token, _OUTSIDE)
+
+    return _TOKEN.sub(rewrite, pattern)
+
+
+def _longest_fixed_run(needle: Needle) -> list[bytes]:
+    runs = groupby(enumerate(needle.positions), key=lambda item: needle.loops >> item[0] & 1)
+    return max(([allowed for _, allowed in run] for loop, run in runs if not loop), key=len)
+
+
+class Finder:
+    """Looks for a program's needles. Loops are left out, because `re` could backtrack on them without a deadline."""
+
+    def __init__(self, needles: tuple[Needle, ...]) -> None:
+        runs = [_longest_fixed_run(needle) for needle in needles]
+        self._overlap = max(map(len, runs), default=1) - 1
+        self._literal = b"".join(runs[0]) if len(runs) == 1 and all(len(each) == 1 for each in runs[0]) else None
+        # Plain strings, which a window must hold once lowered: testing for them is many times quicker than `re`.
+        lowered = [[set(allowed.lower()) for allowed in run] for run in runs]
+        plain = runs and all(len(allowed) == 1 for run in lowered for allowed in run)
+        self._lowered = [bytes(min(allowed) for allowed in run) for run in lowered] if plain else []
+        choices = (b"(" + b"".join(b"[" + re.escape(allowed) + b"]" for allowed in run) + b")" for run in runs)
+        self._search = re.compile(b"|".join(choices)).search
+
+    def may_hold(self, data: bytes | FileBytes) -> bool:
+        if self._literal is not None or not self._lowered or not isinstance(data, bytes):
+            return True
+        lowered = data.lower()
+        return any(string in lowered for string in self._lowered)
+
+    def find(self, data: bytes | FileBytes, start: int, end: int) -> tuple[int, bool]:
+        """Where a needle next occurs (-1 if nowhere), and whether it is the first needle."""
+        if isinstance(data, bytes):
+            if self._literal is not None:
+                return data.find(self._literal, start, end), True
+            found = self._search(data, start, end)
+            return (found.start(), found.lastindex == 1) if found else (-1, False)
+        step = 256
+        while start < end:
+            piece = data[start : min(start + step + self._overlap, end)]
+            at, first = self.find(piece, 0, len(piece)) if self.may_hold(piece) else (-1, False)
+            if at >= 0:
+                return start + at, first
+            start, step = start + step, min(step * 4, WINDOW)
+        return -1, False
+
+
+class Regex:
+    def __init__(self, program: Program) -> None:
+        self._source = program.regex
+        if not program.exact:
+            _ = self.compiled
+
+    @cached_property
+    def compiled(self) -> regex.Pattern[str]:
+        import regex
+
+        try:
+            return regex.compile(_from_perl(self._source), regex.MULTILINE | regex.VERSION0)
+        except regex.error as error:
+            raise ValueError(error.msg, min(error.pos or 0, len(self._source))) from None
+        except (RecursionError, OverflowError):
+            raise ValueError("the pattern is too large", 0) from None
+
+    def spans(self, data: bytes, stop: Stop) -> Iterator[tuple[int, ...]]:
+        """Each match's byte span, then its groups'. Raises TimeoutError at the deadline."""
+        exact = data.decode(errors="surrogateescape")
+        shown = exact if data.isascii() else _UNDECODED.sub("\ufffd", exact)
+        seen_characters = seen_bytes = 0
+
+        def to_bytes(position: int) -> int:
+            nonlocal seen_characters, seen_bytes
+            if position < 0 or len(exact) == len(data):
+                return position
+            low, high = sorted((position, seen_characters))
+            between = len(exact[low:high].encode(errors="surrogateescape"))
+            seen_bytes += between if position > seen_characters else -between
+            seen_characters = position
+            return seen_bytes
+
+        if (remaining := stop.remaining()) <= 0:
+            raise TimeoutError
+        timeout = None if remaining == math.inf else remaining
+        for match in self.compiled.finditer(shown, timeout=timeout, concurrent=True):
+            yield tuple(to_bytes(edge) for span in match.regs for edge in span)
