@@ -1,0 +1,5 @@
+"""`python -m filelens`."""
+
+from filelens.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,71 @@
+"""A server from start to end: its transports, its signals, and the order in which it shuts down."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from mcp.server import Server
+
+from filelens.server.app import App
+from filelens.server.stdio import StdioTransport
+from filelens.tools.registry import Toolbox
+
+if TYPE_CHECKING:
+    from filelens.server.access import Endpoint
+
+log = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 5
+SWITCH_SECONDS = 0.0005
+
+
+def serve(toolbox: Toolbox, endpoint: Endpoint | None) -> None:
+    """Serves until the client leaves or a signal comes, and returns once the changes under way are finished."""
+    # A call takes the interpreter lock several times. At the default 5 ms a turn, one busy thread would delay them all.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    asyncio.run(_serve(toolbox, endpoint))
+
+
+async def _serve(toolbox: Toolbox, endpoint: Endpoint | None) -> None:
+    ending = asyncio.Event()
+    _on_signals(ending.set)
+    over_http = endpoint is not None and endpoint.agent_token is not None
+    app = App(toolbox, over_http)
+    async with AsyncExitStack() as transports:
+        if not over_http:
+            await transports.enter_async_context(_serving_stdio(app.server, ending.set))
+        if endpoint:
+            from filelens.server.http import serving_http
+
+            await transports.enter_async_context(serving_http(endpoint, app.server, toolbox))
+        log.info("serving %s", "HTTP" if over_http else "stdio")
+        await ending.wait()
+        log.info("shutting down")
+        await app.calls.close()
+
+
+def _on_signals(end: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        try:
+            loop.add_signal_handler(number, end)
+        except NotImplementedError:  # Windows
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(end))
+
+
+@asynccontextmanager
+async def _serving_stdio(server: Server[Any], end: Callable[[], None]) -> AsyncIterator[None]:
+    transport = StdioTransport(on_gone=end)
+    conversation = asyncio.create_task(server.run(transport, transport, server.create_initialization_options()))
+    conversation.add_done_callback(lambda _: end())
+    yield
+    transport.end()
+    await conversation
+    with suppress(TimeoutError):
+        await asyncio.wait_for(transport.writer.flushed.wait(), FLUSH_SECONDS)
