@@ -26,7 +26,7 @@ GROUPS = ("lens", "write", "sessions", "review", "classic")
 # The modules of this package that export TOOLS, in the order that clients list them.
 MODULES: tuple[str, ...] = (
     # "listing",
-    # "reading",
+    "reading",
     # "grep",
     # "info",
     # "grounding",
