@@ -1,0 +1,168 @@
+"""All the rules in force in one directory, and the verdict on each name in it.
+
+A scope holds no path, so the thousands of directories where the rules stand the same share one.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from filelens.workspace.paths import fold, split_names
+from filelens.workspace.rules.builtin import ALWAYS_DENIED, SECRETS
+from filelens.workspace.rules.git import Repository
+from filelens.workspace.rules.names import NameSet, Rule
+from filelens.workspace.rules.ruleset import Kind, Layer
+
+_BUILT_IN = tuple(rules.top for rules in (ALWAYS_DENIED, SECRETS) if rules.top)
+
+
+class State(NamedTuple):
+    notable: NameSet
+    """Screens for the built-in rules and for rule files."""
+    roots: frozenset[bytes]
+    """Absolute, each ending in `/`."""
+    uses_gitignore: bool
+    deny: tuple[Layer, ...] = ()
+    allow: tuple[Layer, ...] = ()
+    ignore: tuple[Layer, ...] = ()
+    """The strongest first."""
+    repository: Repository | None = None
+    # The rest is what a directory above has handed down.
+    allowed: bool = False
+    denied_by: Rule | None = None
+    secret_by: Rule | None = None
+    ignored_by: Rule | None = None
+    ignored_in: Repository | None = None
+
+
+class Scope:
+    """Made by `scope_of`. Each `directory` argument is absolute and ends in `/`."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        layers = state.deny + state.allow + state.ignore
+        self._moving = [layer for layer in layers if not layer.is_steady]
+        self._below: dict[tuple[Layer | None, ...], Scope] = {}
+        self.is_steady = not self._moving
+        self._judges_all = bool(state.denied_by or state.secret_by or state.ignored_by)
+        self._exact = [names for layer in layers if not layer.rules.fold for names in layer.name_sets]
+        self._folded = [names for layer in layers if layer.rules.fold is fold for names in layer.name_sets]
+        self._lowered = [names for layer in layers if layer.rules.fold is bytes.lower for names in layer.name_sets]
+        self._folded.append(state.notable)
+
+    def screen(self, names: bytes) -> list[bytes]:
+        """The few in a name list that need `judge` and `enter`. The others are visible, and `pass_into` serves."""
+        if self._judges_all:
+            return split_names(names)
+        found = b""
+        for name_set in self._exact:
+            found += name_set.select(names)
+        picked = split_names(found) if found else []
+        picked += _select_folded(self._folded, names, fold(names))
+        if self._lowered:
+            picked += _select_folded(self._lowered, names, names.lower())
+        return picked
+
+    def judge(self, directory: bytes, name: bytes, is_directory: bool) -> Rule | None:
+        """The rule that hides this entry, if one does."""
+        state = self.state
+        if rule := self._denial(name, is_directory):
+            return rule
+        if state.allow and is_directory and any(layer.leads_deeper for layer in _entered(state.allow, name)):
+            return None
+        if self._allows(name, is_directory):
+            return None
+        if rule := state.secret_by or _hit(_BUILT_IN[1], name, is_directory):
+            return rule
+        rule = self._ignoring(name, is_directory)
+        if rule is None or (is_directory and directory + name + b"/" in state.roots):
+            return None
+        repository = state.ignored_in if state.ignored_by else state.repository
+        if repository and repository.index.has(directory[len(repository.top) :] + name, is_directory):
+            return None
+        return rule
+
+    def enter(self, name: bytes) -> Scope:
+        """The scope in a subdirectory, before that directory's own rule files are read."""
+        state = self.state
+        ignored_by = self._ignoring(name, True)
+        handed_down = (
+            self._allows(name, True),
+            self._denial(name, True),
+            state.secret_by or _hit(_BUILT_IN[1], name, True),
+            ignored_by,
+            state.ignored_in if state.ignored_by else ignored_by and state.repository,
+        )
+        below = self.pass_into(name)
+        if handed_down == state[-len(handed_down) :]:
+            return below
+        return scope_of(State(*below.state[: -len(handed_down)], *handed_down))  # type: ignore[arg-type]
+
+    def pass_into(self, name: bytes) -> Scope:
+        """`enter`, for a name that no rule matches."""
+        if self.is_steady:
+            return self
+        key = tuple([layer.enter(name) for layer in self._moving])
+        if key not in self._below:
+            deny, allow, ignore = (_entered(getattr(self.state, part), name) for part in ("deny", "allow", "ignore"))
+            self._below[key] = self.changed(deny=deny, allow=allow, ignore=ignore)
+        return self._below[key]
+
+    def changed(self, **parts: object) -> Scope:
+        return scope_of(self.state._replace(**parts))  # type: ignore[arg-type]
+
+    def without_gitignore(self) -> Scope:
+        return self.changed(uses_gitignore=False, ignore=(), repository=None, ignored_by=None, ignored_in=None)
+
+    def _denial(self, name: bytes, is_directory: bool) -> Rule | None:
+        if self.state.denied_by:
+            return self.state.denied_by
+        for layer in (_BUILT_IN[0], *self.state.deny):
+            if rule := _hit(layer, name, is_directory):
+                return rule
+        return None
+
+    def _allows(self, name: bytes, is_directory: bool) -> bool:
+        for layer in self.state.allow:
+            if rule := layer.match(name, is_directory):
+                return not rule.negated
+        return self.state.allowed
+
+    def _ignoring(self, name: bytes, is_directory: bool) -> Rule | None:
+        if self.state.ignored_by:
+            return self.state.ignored_by
+        for layer in self.state.ignore:
+            if rule := layer.match(name, is_directory):
+                return None if rule.negated else rule
+        return None
+
+
+@lru_cache(maxsize=8192)
+def scope_of(state: State) -> Scope:
+    return Scope(state)
+
+
+def is_ignore(rule: Rule) -> bool:
+    return rule.origin.kind is Kind.IGNORE
+
+
+def _hit(layer: Layer, name: bytes, is_directory: bool) -> Rule | None:
+    rule = layer.match(name, is_directory)
+    return None if rule is None or rule.negated else rule
+
+
+def _entered(layers: tuple[Layer, ...], name: bytes) -> tuple[Layer, ...]:
+    return tuple(filter(None, [layer.enter(name) for layer in layers]))
+
+
+def _select_folded(name_sets: list[NameSet], names: bytes, folded: bytes) -> list[bytes]:
+    found = b""
+    for name_set in name_sets:
+        found += name_set.select(folded)
+    if not found:
+        return []
+    if folded == names:
+        return split_names(found)
+    keys = set(split_names(found))
+    return [name for name, key in zip(names.split(b"\0"), folded.split(b"\0"), strict=True) if key in keys]

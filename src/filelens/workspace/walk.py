@@ -1,0 +1,181 @@
+"""The walk: lists directories in batches, in path order, and keeps of each listing what is visible.
+
+No step here is taken once per file. A directory's names stay one bytes object, which a few filters screen, and only
+the names that they pick are judged.
+"""
+
+from __future__ import annotations
+
+import errno
+from bisect import bisect_left
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelens.errors import Cancelled
+from filelens.kernel import kernel
+from filelens.workspace.paths import join_names, prefixed, split_names
+from filelens.workspace.rules.builtin import TEMPORARY_PREFIX
+from filelens.workspace.rules.scope import Scope, is_ignore
+from filelens.workspace.stamps import ABSENT
+
+if TYPE_CHECKING:
+    from filelens.kernel.protocol import Stop
+    from filelens.kernel.records import Listing
+    from filelens.workspace.root import Root
+
+BATCH = 200
+"""Directories to a kernel call: enough that taking the GIL back costs little, few enough to stream."""
+
+_NOT_TROUBLE = (0, errno.ENOENT, errno.ENOTDIR, errno.ELOOP)  # Listed, or no longer a directory.
+
+
+class Skipped(NamedTuple):
+    """Entries left out of a walk. A directory counts once, whatever it holds."""
+
+    ignored: int = 0
+    denied: int = 0
+    unreadable: int = 0
+    git_failed: bool = False
+    """git could not say what is tracked, so some of the ignored entries may be."""
+
+
+class Folder:
+    """A directory's visible entries, each kind sorted by name.
+
+    An update replaces an attribute's value and never changes it in place, so readers need no lock.
+    """
+
+    files = b""
+    """A name list of the regular files."""
+    folders: dict[bytes, Folder] = {}  # noqa: RUF012
+    others: list[bytes] = []  # noqa: RUF012
+    """Links, FIFOs, sockets and devices."""
+    ignored = 0
+    denied = 0
+    error = 0
+    """The errno, if it could not be listed."""
+    stamp = ABSENT
+    markers: list[bytes] = []  # noqa: RUF012
+    """Its rule files and `.git`."""
+    was_judged = False
+    """Some rule came near one of its names."""
+
+    def __init__(self, path: bytes, entered: Scope) -> None:
+        self.path = path
+        """Relative to the root: empty, or ending in `/`."""
+        self.entered = self.scope = entered
+        """The rules without and with its own rule files."""
+
+    def descendants(self) -> Iterator[Folder]:
+        """Itself and every folder below it, parents first."""
+        ahead = [self]
+        while ahead:
+            folder = ahead.pop()
+            yield folder
+            ahead += folder.folders.values()
+
+    def skipped(self) -> Skipped:
+        """The totals for the whole tree below it."""
+        ignored = denied = unreadable = 0
+        git_failed = False
+        for folder in self.descendants():
+            denied += folder.denied
+            unreadable += folder.error not in _NOT_TROUBLE
+            if folder.ignored:
+                ignored += folder.ignored
+                repository = folder.scope.state.repository
+                git_failed |= bool(repository and repository.index.failed)
+        return Skipped(ignored, denied, unreadable, git_failed)
+
+
+def fill(root: Root, folder: Folder, listing: Listing | int, has_rules: bool = False) -> None:
+    """Gives a new folder the visible part of its listing. With `has_rules`, its own rule files are in its scope."""
+    if isinstance(listing, int):
+        folder.error = listing
+        return
+    folder.stamp, _, files, directories, others = listing
+    names = files + join_names(directories + others) if directories or others else files
+    path, scope = folder.path, folder.entered
+    directory = root.directory + path
+    picked = scope.screen(names)
+    if not has_rules and (picked or directory in root.policy.roots):
+        folder.markers = root.policy.markers_among(picked)
+        folder.scope = scope = root.policy.inside(scope, directory, root.anchor, path, folder.markers)
+        if scope is not folder.entered:
+            picked = scope.screen(names)
+    if not picked:
+        folder.files = files
+        if others:
+            folder.others = others
+        if directories:
+            folder.folders = {name: Folder(path + name + b"/", scope.pass_into(name)) for name in directories}
+        return
+
+    folder.was_judged = True
+    judged, hidden, is_directory = set(picked), set(), set(directories)
+    for name in judged:
+        if rule := scope.judge(directory, name, name in is_directory):
+            hidden.add(name)
+            if is_ignore(rule):
+                folder.ignored += 1
+            elif not name.startswith(TEMPORARY_PREFIX):
+                folder.denied += 1
+    folder.files = join_names([name for name in split_names(files) if name not in hidden]) if hidden else files
+    folder.others = [name for name in others if name not in hidden]
+    folder.folders = {
+        name: Folder(path + name + b"/", scope.enter(name) if name in judged else scope.pass_into(name))
+        for name in directories
+        if name not in hidden
+    }
+
+
+def list_one(root: Root, path: bytes, scope: Scope) -> Folder:
+    """One directory, whose own rule files are in `scope`. Its subfolders are left unlisted."""
+    folder = Folder(path, scope)
+    fill(root, folder, kernel.list_directories(root.anchor, [path])[0], has_rules=True)
+    return folder
+
+
+class Walk:
+    """One pass over the tree below a listed folder, advanced by whoever reads it."""
+
+    def __init__(self, root: Root, top: Folder, stop: Stop) -> None:
+        self.top = top
+        self._root, self._stop = root, stop
+        self._listed = [top]
+        self._unlisted = sorted((folder.path, folder) for folder in top.folders.values())
+
+    def finish(self) -> Folder:
+        while self._unlisted:
+            self._list_batch()
+        return self.top
+
+    def files(self, start: bytes = b"") -> Iterator[bytes]:
+        """Name lists of the files from `start` on, in path order, each as soon as nothing can come before it."""
+        waiting: list[bytes] = []
+        seen = 0
+        while True:
+            waiting += split_names(b"".join([prefixed(folder.path, folder.files) for folder in self._listed[seen:]]))
+            seen = len(self._listed)
+            waiting.sort()
+            end = bisect_left(waiting, self._unlisted[0][0]) if self._unlisted else len(waiting)
+            if ready := waiting[bisect_left(waiting, start) : end]:
+                yield join_names(ready)
+            del waiting[:end]
+            if seen == len(self._listed):
+                if not self._unlisted:
+                    return
+                self._list_batch()
+
+    def _list_batch(self) -> None:
+        if self._stop.is_set():
+            raise Cancelled
+        root, unlisted = self._root, self._unlisted
+        batch = [heappop(unlisted)[1] for _ in range(min(BATCH, len(unlisted)))]
+        listings = kernel.list_directories(root.anchor, [folder.path for folder in batch])
+        for folder, listing in zip(batch, listings, strict=True):
+            fill(root, folder, listing)
+            for child in folder.folders.values():
+                heappush(unlisted, (child.path, child))
+        self._listed += batch
