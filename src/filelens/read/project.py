@@ -52,7 +52,8 @@ _FRAMEWORKS = {
 }
 _DATABASES = {
     "PostgreSQL": "pg postgres postgresql pgsql postgis psycopg psycopg2 psycopg2-binary asyncpg tokio-postgres npgsql "
-    "npgsql.entityframeworkcore.postgresql ext-pdo_pgsql github.com/lib/pq github.com/jackc/pgx gorm.io/driver/postgres",
+    "npgsql.entityframeworkcore.postgresql ext-pdo_pgsql github.com/lib/pq github.com/jackc/pgx "
+    "gorm.io/driver/postgres",
     "MySQL": "mysql mysql2 mysqlclient pymysql aiomysql mysql-connector-python mysql-connector-j mysql-connector-java "
     "mysqlconnector pomelo.entityframeworkcore.mysql ext-pdo_mysql github.com/go-sql-driver/mysql gorm.io/driver/mysql",
     "MariaDB": "mariadb mariadb-java-client",

@@ -25,7 +25,7 @@ GROUPS = ("lens", "write", "sessions", "review", "classic")
 
 # The modules of this package that export TOOLS, in the order that clients list them.
 MODULES: tuple[str, ...] = (
-    # "listing",
+    "listing",
     "reading",
     # "grep",
     # "info",

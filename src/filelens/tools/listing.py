@@ -1,0 +1,220 @@
+"""`list_dir`, `search_files` and `directory_tree`: what lies below a directory, as lines or as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from filelens.errors import Cancelled
+from filelens.kernel import kernel
+from filelens.read.entries import batches, containing, entries
+from filelens.read.listing import Listing
+from filelens.read.metadata import ranked
+from filelens.read.tree import TreeOptions, tree_json
+from filelens.tools.call import Call
+from filelens.tools.declaration import CURSOR, Param, tool
+from filelens.tools.reply import closed, page
+from filelens.workspace.filetypes import globs_for
+from filelens.workspace.globs import Globs, has_glob_characters
+from filelens.workspace.paths import display_all, join_names, prefixed, split_names, undisplay
+from filelens.workspace.walk import Skipped
+
+_HERE = Param("path", default=".")
+_EXCLUDE = Param("exclude_patterns", str, "Globs; a directory that matches is not entered", many=True)
+_INCLUDE_IGNORED = Param("include_ignored", bool, default=False)
+_FILE, _DIRECTORY = {"f", "file", "files"}, {"dir", "directory", "directories", "folder", "d"}
+
+Filter = Callable[[bytes], bytes]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+@tool(
+    "lens",
+    "List a directory: size and name; directories end in /. Binary files are only counted unless include_binary.",
+    _HERE,
+    Param("recursive", bool, default=False),
+    Param("depth", int, "Levels to list", minimum=1),
+    Param("sort_by", default="name", choices=("name", "size", "modified")),
+    Param("include_binary", bool, default=False),
+    _INCLUDE_IGNORED,
+    CURSOR,
+)
+def list_dir(
+    call: Call,
+    *,
+    path: str,
+    recursive: bool,
+    depth: int | None,
+    sort_by: str,
+    include_binary: bool,
+    include_ignored: bool,
+    cursor: str | None,
+) -> str:
+    location = call.workspace.locate(path)
+    top = call.workspace.children(location, include_ignored)
+    listing = Listing(location.root, top, depth or (None if recursive else 1), call.stop)
+    lines: list[str] = []
+    marks: list[tuple[int, bytes, int]] = []
+    binary = size = 0
+    for entry in listing.ordered(sort_by, call.resume(int, bytes), sniff=not include_binary):
+        if entry.is_binary:
+            binary += 1
+            continue
+        lines.append(f"{'' if entry.size is None else entry.size:>10} {entry.name}")
+        marks.append((entry.rank, entry.path, binary))
+        size += len(lines[-1]) + 1
+        if size > call.budget + 1:
+            break
+    else:
+        ignored = f"{listing.ignored} ignored by .gitignore" if listing.ignored else ""
+        remarks = [_binary_remark(binary), ignored, _unreadable_remark(listing.unreadable)]
+        text = closed("\n".join(lines), *remarks) or f"[{'no more entries' if cursor else 'the directory is empty'}]"
+        if len(text) <= call.budget:
+            return text
+
+    def cut(shown: int) -> str:
+        rank, last, passed = marks[shown - 1]
+        remarks = [_binary_remark(passed), _unreadable_remark(listing.unreadable), "more follows"]
+        return "; ".join(filter(None, [*remarks, call.cursor(rank, last)]))
+
+    # The last line stands for the rest, and can never fit.
+    return page([*lines, " " * (call.budget + 1 - min(size, call.budget))], call.budget, cut)
+
+
+def _unreadable_remark(count: int) -> str:
+    return f"{count} unreadable {'directory' if count == 1 else 'directories'}" if count else ""
+
+
+def _binary_remark(count: int) -> str:
+    return f"{counted(count, 'binary file')} left out: use include_binary" if count else ""
+
+
+@tool(
+    "lens",
+    "Find files and directories by name. A plain pattern is a case-insensitive substring. A glob (*, **, {a,b}) "
+    "matches names at any depth, or with a / the path below `path`.",
+    Param("pattern", required=True),
+    _HERE,
+    _EXCLUDE,
+    Param("type", str, "file, directory, or a language: py, js, rust..."),
+    Param("sort_by", default="path", choices=("path", "name", "size", "modified", "accessed", "created")),
+    _INCLUDE_IGNORED,
+    CURSOR,
+)
+def search_files(
+    call: Call,
+    *,
+    pattern: str,
+    path: str,
+    exclude_patterns: list[str] | None,
+    type: str | None,
+    sort_by: str,
+    include_ignored: bool,
+    cursor: str | None,
+) -> str:
+    location = call.workspace.locate(path)
+    skip = len(location.relative) + bool(location.relative)
+    filters = [_name_filter(pattern, skip), _type_filter(type or "", skip)]
+    excluded = Globs(excludes=exclude_patterns or ())
+    survey = call.workspace.survey(location, call.stop, include_ignored=include_ignored)
+    prefix = call.workspace.display_prefix(location.root)
+    after = call.resume(int, bytes)
+    by_path = sort_by in ("path", "name")
+
+    def matches() -> Iterator[bytes]:
+        for names in batches(entries(survey.tree(), after[1] if after and by_path else b"")):
+            if call.stop.is_set():
+                raise Cancelled
+            for keep in filters:
+                names = keep(names)
+            yield excluded.select(names, skip)
+
+    found = matches()
+    order: list[tuple[int, bytes]] = []
+    if not by_path:
+        order = ranked(location.root.anchor, split_names(b"".join(found)), sort_by, call.stop, after)
+        found = (join_names([path for _, path in order[at : at + 1000]]) for at in range(0, len(order), 1000))
+    taken, lines, size = [], [], 0
+    for names in found:
+        taken.append(names)
+        lines += (shown := display_all(prefix, names))
+        if (size := size + sum(map(len, shown)) + len(shown)) > call.budget + 1:
+            break
+    skipped = survey.skipped()
+    if not lines:
+        return _nothing_found(pattern, skipped, call.workspace.settings.gitignore)
+    remark = _unreadable_remark(skipped.unreadable)
+    if size <= call.budget + 1 and len(whole := closed("\n".join(lines), remark)) <= call.budget:
+        return whole
+    # Only the first page counts the rest, so that paging takes time in proportion to the result.
+    total = None if after else len(lines) + sum(names.count(0) for names in found)
+    paths = split_names(b"".join(taken))
+
+    def cut(shown: int) -> str:
+        cursor = call.cursor(*(order[shown - 1] if order else (0, paths[shown - 1])))
+        return f"{'more follows' if total is None else f'showing {shown} of {total}'}; {cursor}"
+
+    return page(lines, call.budget, cut, [remark])
+
+
+def _name_filter(pattern: str, skip: int) -> Filter:
+    substring = partial(containing, undisplay(pattern), skip=skip)
+    if not has_glob_characters(pattern):
+        return substring
+    glob = partial(Globs([pattern]).select, skip=skip)
+    if "*" in pattern or "?" in pattern:
+        return glob
+    # `[id].tsx` and `{{name}}` are also the names of real files.
+    return lambda names: join_names(sorted({*split_names(glob(names)), *split_names(substring(names))}))
+
+
+def _type_filter(kind: str, skip: int) -> Filter:
+    if not kind:
+        return lambda names: names
+    ends_in_slash = kernel.NameFilter(b".*/")
+    if kind.lower() in _DIRECTORY:
+        return ends_in_slash.select
+    globs = Globs([] if kind.lower() in _FILE else globs_for([kind]))
+    return lambda names: ends_in_slash.select(globs.select(names, skip), False)
+
+
+def _nothing_found(pattern: str, skipped: Skipped, gitignore: str) -> str:
+    ignored = f"{skipped.ignored} ignored" + (" (search them with include_ignored)" if gitignore == "hide" else "")
+    counts = [ignored * bool(skipped.ignored), f"{skipped.denied} denied" * bool(skipped.denied)]
+    sentences = ["No matches found."]
+    if left_out := ", ".join(filter(None, [*counts, _unreadable_remark(skipped.unreadable)])):
+        sentences.append(f"Skipped: {left_out}.")
+    if skipped.git_failed:
+        sentences.append("git could not say what is tracked, so the ignore rules alone decided.")
+    if has_glob_characters(pattern) and "/" in pattern.rstrip("/") and not pattern.startswith("**/"):
+        deeper = "**/" + pattern.removeprefix("./").lstrip("/")
+        sentences.append(f"A glob with a / starts at `path`; to match at any depth, try {deeper}")
+    return " ".join(sentences)
+
+
+@tool(
+    "lens",
+    "The tree below a directory as JSON, filled breadth-first to fit. A folded directory gives its count of files.",
+    _HERE,
+    Param("max_depth", int, "Default 10", default=10, minimum=1),
+    _EXCLUDE,
+    Param("compact", bool, "Fold node_modules and the like, group many files of a kind (default true)", default=True),
+    Param("omit_empty_dirs", bool, default=False),
+)
+def directory_tree(
+    call: Call, *, path: str, max_depth: int, exclude_patterns: list[str] | None, compact: bool, omit_empty_dirs: bool
+) -> str:
+    excluded = Globs(excludes=exclude_patterns or ())
+    top = call.workspace.survey(call.workspace.locate(path), call.stop).tree()
+
+    def keep(directory: bytes, names: bytes) -> bytes:
+        kept = excluded.select(prefixed(directory, names), len(top.path))
+        return (b"\0" + kept).replace(b"\0" + directory, b"\0")[1:]
+
+    return tree_json(top, TreeOptions(max_depth, compact, omit_empty_dirs, keep if excluded else None), call.budget)
+
+
+TOOLS = (list_dir, directory_tree, search_files)
