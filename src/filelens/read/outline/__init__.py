@@ -1,0 +1,1 @@
+"""The definitions in a source file, found with tree-sitter."""
