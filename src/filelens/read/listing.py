@@ -34,7 +34,7 @@ class Listing:
     """`ignored` and `unreadable` count what has been met so far."""
 
     def __init__(self, root: Root, top: Folder, depth: int | None, stop: Stop) -> None:
-        self._root, self._top, self._depth, self._stop = root, top, depth, stop
+        self.root, self._top, self._depth, self._stop = root, top, depth, stop
         self.ignored = top.ignored
         self.unreadable = 0
         self._not_regular = {top.path + name for name in top.others}
@@ -42,7 +42,7 @@ class Listing:
 
     def ordered(self, by: str, after: tuple[int, bytes] | None = None, sniff: bool = False) -> Iterator[Entry]:
         """By `name`, or largest `size` or latest `modified` first. `sniff` finds out which files are binary."""
-        anchor, skip = self._root.anchor, len(self._top.path)
+        anchor, skip = self.root.anchor, len(self._top.path)
         for run in self._runs(by, after):
             for start in range(0, len(run), _AT_ONCE):
                 ranks, paths = zip(*run[start : start + _AT_ONCE], strict=True)
@@ -58,14 +58,14 @@ class Listing:
                 yield [(0, path) for path in split_names(names)]
         else:
             paths = split_names(b"".join(entries(self._top, enter=self._enter)))
-            yield ranked(self._root.anchor, paths, by, self._stop, after)
+            yield ranked(self.root.anchor, paths, by, self._stop, after)
 
     def _enter(self, folder: Folder) -> bool:
         if self._stop.is_set():
             raise Cancelled
         if self._depth is not None and folder.path.count(b"/", len(self._top.path)) >= self._depth:
             return False
-        fill(self._root, folder, kernel.list_directories(self._root.anchor, [folder.path])[0])
+        fill(self.root, folder, kernel.list_directories(self.root.anchor, [folder.path])[0])
         self.ignored += folder.ignored
         self.unreadable += bool(folder.error)
         self._not_regular.update(folder.path + name for name in folder.others)
@@ -80,7 +80,7 @@ class Listing:
         directory, _, name = path.rpartition(b"/")
         try:
             if directory != self._opened[0]:
-                self._opened = directory, self._root.anchor.descend(directory)
+                self._opened = directory, self.root.anchor.descend(directory)
             descriptor = self._opened[1].open(name)
             try:
                 return kernel.is_binary(os.read(descriptor, SNIFF_BYTES))

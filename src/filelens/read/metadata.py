@@ -49,6 +49,16 @@ def created_ns(parent: Anchor, name: bytes) -> int:
     return int(getattr(status, "st_birthtime", 0) * 1e9) or min(status.st_ctime_ns, status.st_mtime_ns)
 
 
+def iso_time(nanoseconds: int) -> str:
+    from datetime import UTC, datetime, timedelta
+
+    try:
+        moment = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=nanoseconds // 1000)
+    except OverflowError:
+        return "out of range"
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def sort_keys(root: Anchor, paths: Sequence[bytes], by: str, stop: Stop) -> list[int]:
     """Each path's `size`, or its `modified`, `accessed` or `created` time; 0 for one that is gone.
 

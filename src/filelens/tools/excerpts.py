@@ -20,7 +20,7 @@ from filelens.tools.reply import Media, Reply, closed, closing_line
 MEDIA_BYTES = 20 << 20
 """The most media that one reply carries."""
 
-UNDECODABLE = "some bytes did not decode and show as U+FFFD: give the file's codec as `encoding`, such as cp1252"
+UNDECODABLE = "some bytes did not decode and show as U+FFFD: name the codec, as in read_file's encoding=cp1252"
 
 # In a cursor, for each file that is part read: its place in the list, its fingerprint, an offset and a line.
 _BOOKMARK = struct.Struct(">HIQQ")

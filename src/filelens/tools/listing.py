@@ -19,6 +19,7 @@ from filelens.workspace.globs import Globs, has_glob_characters
 from filelens.workspace.paths import display_all, join_names, prefixed, split_names, undisplay
 from filelens.workspace.walk import Skipped
 
+SORT_BY = Param("sort_by", default="name", choices=("name", "size", "modified"))
 _HERE = Param("path", default=".")
 _EXCLUDE = Param("exclude_patterns", str, "Globs; a directory that matches is not entered", many=True)
 _INCLUDE_IGNORED = Param("include_ignored", bool, default=False)
@@ -27,8 +28,9 @@ _FILE, _DIRECTORY = {"f", "file", "files"}, {"dir", "directory", "directories", 
 Filter = Callable[[bytes], bytes]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def open_listing(call: Call, path: str, depth: int | None, include_ignored: bool = False) -> Listing:
+    location = call.workspace.locate(path)
+    return Listing(location.root, call.workspace.children(location, include_ignored), depth, call.stop)
 
 
 @tool(
@@ -37,7 +39,7 @@ def counted(number: int, noun: str) -> str:
     _HERE,
     Param("recursive", bool, default=False),
     Param("depth", int, "Levels to list", minimum=1),
-    Param("sort_by", default="name", choices=("name", "size", "modified")),
+    SORT_BY,
     Param("include_binary", bool, default=False),
     _INCLUDE_IGNORED,
     CURSOR,
@@ -53,9 +55,7 @@ def list_dir(
     include_ignored: bool,
     cursor: str | None,
 ) -> str:
-    location = call.workspace.locate(path)
-    top = call.workspace.children(location, include_ignored)
-    listing = Listing(location.root, top, depth or (None if recursive else 1), call.stop)
+    listing = open_listing(call, path, depth or (None if recursive else 1), include_ignored)
     lines: list[str] = []
     marks: list[tuple[int, bytes, int]] = []
     binary = size = 0
@@ -89,7 +89,7 @@ def _unreadable_remark(count: int) -> str:
 
 
 def _binary_remark(count: int) -> str:
-    return f"{counted(count, 'binary file')} left out: use include_binary" if count else ""
+    return f"{count} binary {'file' if count == 1 else 'files'} left out: use include_binary" if count else ""
 
 
 @tool(

@@ -30,10 +30,10 @@ MODULES: tuple[str, ...] = (
     # "grep",
     # "info",
     # "grounding",
-    # "writing",
+    "writing",
     # "sessions",
     # "review",
-    # "classic",
+    "classic",
 )
 
 NO_ROOTS = (
