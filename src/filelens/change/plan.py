@@ -56,11 +56,11 @@ class Write:
         """The same step with other new bytes."""
         return replace(self, splices=between(self.old or b"", new))
 
-    def diff_lines(self, name: bytes, most: int | None = None) -> Iterator[str]:
+    def diff_lines(self, name: bytes, most: int | None = None, width: int | None = None) -> Iterator[str]:
         if self.codec == "utf-8":
-            return diff_lines(name, self.old, self.splices, most)
+            return diff_lines(name, self.old, self.splices, most, width)
         old = None if self.old is None else self.encoding.decode(self.old).encode()
-        return diff_lines(name, old, between(old or b"", self.encoding.decode(self.new).encode()), most)
+        return diff_lines(name, old, between(old or b"", self.encoding.decode(self.new).encode()), most, width)
 
     def describe(self) -> str:
         return f"{'create' if self.old is None else 'change'} {self.display}"
@@ -112,8 +112,8 @@ class Restore(NamedTuple):
     """Its name in the journal."""
     path: bytes
     display: str
-    blocked: tuple[bytes, ...] = ()
-    """What was blocked inside it, and must be again."""
+    blocked: tuple[tuple[bytes, bool], ...] = ()
+    """What was ignored inside it, and must be again; and whether each is a directory."""
 
     def describe(self) -> str:
         return f"restore {self.display}"
@@ -142,16 +142,18 @@ class Plan(NamedTuple):
         more = len(self.steps) - _SUMMARISED_STEPS
         return ", ".join([step.describe() for step in self.steps[:_SUMMARISED_STEPS]] + [f"{more} more"] * (more > 0))
 
-    def diff_lines(self, most: int | None = None) -> Iterator[str]:
+    def diff_lines(self, most: int | None = None, width: int | None = None) -> Iterator[str]:
         """Up to `most` lines of the diff of every write, worked out as they are drawn."""
-        diffs = (step.diff_lines(step.path.removeprefix(self.first_root).lstrip(b"/"), most) for step in self.writes)
+        diffs = (
+            step.diff_lines(step.path.removeprefix(self.first_root).lstrip(b"/"), most, width) for step in self.writes
+        )
         return islice(chain.from_iterable(diffs), most)
 
-    def diff(self, limit: int | None = None) -> tuple[str, bool]:
+    def diff(self, limit: int | None = None, width: int | None = None) -> tuple[str, bool]:
         """The diff's whole lines within `limit` characters, and whether that is all of it."""
         kept: list[str] = []
         size = 0
-        for line in self.diff_lines(limit and limit + 1):
+        for line in self.diff_lines(None if limit is None else max(limit, 0) + 1, width):
             size += len(line) + 1
             if limit is not None and size > limit:
                 return "".join(kept), False

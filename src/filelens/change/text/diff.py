@@ -16,8 +16,13 @@ _Row = tuple[bytes, bytes]
 """A mark (space, minus or plus) and a line."""
 
 
-def diff_lines(name: bytes, old: bytes | None, splices: Sequence[Splice], most: int | None = None) -> Iterator[str]:
-    """The diff's lines, without their LF. `old` is None for a new file. Only the first `most` lines are dependable."""
+def diff_lines(
+    name: bytes, old: bytes | None, splices: Sequence[Splice], most: int | None = None, width: int | None = None
+) -> Iterator[str]:
+    """The diff's lines, without their LF. `old` is None for a new file.
+
+    Only the first `most` lines are dependable. With `width`, longer lines are clipped: for reading, not for applying.
+    """
     if old is None and not any(splice.new for splice in splices):
         yield f"diff --git {_label(b'a/' + name)} {_label(b'b/' + name)}"
         yield "new file mode 100644"
@@ -42,7 +47,7 @@ def diff_lines(name: bytes, old: bytes | None, splices: Sequence[Splice], most: 
             old_count, new_count = (sum(mark != other for mark, _ in hunk) for other in (b"+", b"-"))
             yield f"@@ -{_range(line + skipped, old_count)} +{_range(line + skipped + growth, new_count)} @@"
             growth += new_count - old_count
-            for mark, text in hunk:
+            for mark, text in _clipped(hunk, width) if width else hunk:
                 yield (mark + text.removesuffix(b"\n")).decode(errors="replace")
                 if not text.endswith(b"\n"):
                     yield "\\ No newline at end of file"
@@ -96,6 +101,18 @@ def _hunks(rows: list[_Row]) -> Iterator[tuple[int, list[_Row]]]:
             yield start - added, hunk
             added += sum(mark == b"+" for mark, _ in hunk)
             first = place + 1
+
+
+def _clipped(hunk: list[_Row], width: int) -> Iterator[_Row]:
+    """Changed lines are cut to a window round their first difference."""
+    removed, added = (next((text for mark, text in hunk if mark == wanted), b"") for wanted in (b"-", b"+"))
+    window = max(0, next((splice.start for splice in between(removed, added)), 0) - width // 2)
+    for mark, text in hunk:
+        if len(text) > width:
+            start = 0 if mark == b" " else min(window, len(text) - width)
+            part = text[start : start + width].decode(errors="ignore").encode()
+            text = b"..." * (start > 0) + part + b"...\n" * (start + width < len(text))
+        yield mark, text
 
 
 def _lines(text: bytes) -> list[bytes]:

@@ -37,6 +37,24 @@ def ending_near(text: bytes, offset: int) -> bytes:
     return b"\r\n" if end > 0 and text[end - 1] == ord("\r") else b"\n"
 
 
+def following_endings(text: bytes, splices: list[Splice]) -> list[Splice]:
+    """The splices with each LF in their new text made CRLF where the line has that, and no CRLF cut in two."""
+    if not any(b"\n" in new or text.startswith(b"\n", start) for start, _, new in splices) or b"\r" not in text:
+        return splices
+    adjusted = []
+    line_end, ending, done = -1, b"", 0
+    for start, end, new in splices:
+        if start > line_end:
+            line_end, ending = text.find(b"\n", start) % (len(text) + 1), ending_near(text, start)
+        if ending == b"\r\n":
+            new = with_ending(new, ending)
+            if done < start == line_end < end:
+                start -= 1
+        adjusted.append(Splice(start, end, new))
+        done = end
+    return adjusted
+
+
 class Document:
     """Bytes that do not decode pass through untouched."""
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from filelens.change.text.document import ending_near, utf8, with_ending
+from filelens.change.text.document import following_endings, utf8, with_ending
 from filelens.change.text.forgiving import Forgiven, Place, Quote, occurrences
 from filelens.change.text.nearest import describe_nearest
 from filelens.change.text.splices import Splice
@@ -57,28 +57,14 @@ def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Spl
     forgiven = places[0].forgiven
     if forgiven:
         return [quote.splice(text, place) for place in places], forgiven
-    return _exact_splices(text, places, old, new), forgiven
+    splices = [Splice(place.start, place.end, new) for place in places]
+    # Old text that spells its line endings out may mean to change them.
+    return (splices if b"\r" in old else following_endings(text, splices)), forgiven
 
 
 def _exact_places(text: bytes, old: bytes, most: int, overlapping: bool) -> list[Place]:
     starts = islice(occurrences(text, old, 1 if overlapping else len(old)), most)
     return [Place(Forgiven.NOTHING, start, start + len(old)) for start in starts]
-
-
-def _exact_splices(text: bytes, places: Sequence[Place], old: bytes, new: bytes) -> list[Splice]:
-    """Bare LFs in the new text follow the file, unless the old text spells its endings out."""
-    if b"\r" in old or (b"\n" not in new and not old.startswith(b"\n")) or b"\r\n" not in text:
-        return [Splice(place.start, place.end, new) for place in places]
-    with_returns = with_ending(new, b"\r\n")
-    splices: list[Splice] = []
-    line_end, ending = -1, b""
-    for _, start, end, *_ in places:
-        if start > line_end:
-            line_end, ending = text.find(b"\n", start) % (len(text) + 1), ending_near(text, start)
-        if start == line_end and ending == b"\r\n":
-            start -= 1
-        splices.append(Splice(start, end, with_returns if ending == b"\r\n" else new))
-    return splices
 
 
 def _apart(places: Sequence[Place]) -> list[Place]:

@@ -90,7 +90,7 @@ class Quote:
         """Lines that the edit leaves as they were keep the file's own bytes, endings included."""
         actual = text[place.start : place.end].split(b"\n")
         ending = ending_near(text, place.start)
-        parts = []
+        parts: list[bytes] = []
         for index, line in enumerate(self._new):
             kept = self._kept.get(index)
             if kept is not None:

@@ -72,7 +72,7 @@ def _candidates(text: bytes, quoted: list[bytes]) -> list[tuple[int, int, int]]:
 def _window(text: bytes, offset: int, above: int, count: int) -> list[bytes]:
     for _ in range(above + 1):
         offset = text.rfind(b"\n", 0, offset)
-    lines = []
+    lines: list[bytes] = []
     while len(lines) < count and offset + 1 < len(text):
         start, offset = offset + 1, text.find(b"\n", offset + 1)
         offset = len(text) if offset < 0 else offset

@@ -1,0 +1,259 @@
+"""Judges a plan by today's roots, rules and files, and declares its steps to a transaction. Nothing changes here."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from filelens.change.plan import Delete, MakeDirectory, Move, Plan, RemoveDirectory, Restore, Write
+from filelens.change.planning import require_write_bits
+from filelens.change.reversal import ChangedSince, Reversal
+from filelens.change.storage import contents, trees
+from filelens.change.storage.disk import Disk, is_within, join, split, upwards
+from filelens.change.storage.journal import Journal
+from filelens.change.storage.transaction import Action, Route, Transaction
+from filelens.errors import AccessDenied, InvalidArgument, NotFound
+from filelens.kernel.protocol import Stop
+from filelens.workspace.exposure import Blocked, blocked_below, check_exposure, check_removable
+from filelens.workspace.location import Location
+from filelens.workspace.paths import fold
+from filelens.workspace.workspace import Workspace
+
+_HASHED_BYTES = 16 << 20
+"""How much of what it moves a change reads, so that its undo can tell later edits. Sizes serve for the rest."""
+_ENTRY_BYTES = 256
+"""What each deleted entry counts for in the journal, beside its content."""
+
+
+class Preparation:
+    """Without `keeping`, what the plan deletes is not kept for an undo."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        journal: Journal,
+        plan: Plan,
+        stop: Stop,
+        route: Route = Route.RENAME,
+        keeping: bool = True,
+    ) -> None:
+        self._workspace, self._journal, self._plan, self._keeping = workspace, journal, plan, keeping
+        self._disk = Disk([journal.directory, *(root.path for root in workspace.roots)])
+        self.transaction = Transaction(journal, self._disk, stop, route)
+        self.reversal = Reversal()
+        self.roots: dict[bytes, None] = {}
+        """Those that it writes in, in order."""
+        self.remarks: list[str] = []
+        self._results: list[Action] = []
+        self._sources: dict[bytes, None] = {}
+        self._moved: dict[bytes, str] = {}
+        self._written: dict[bytes, bytes | None] = {}
+        self._moves: list[tuple[bytes, bytes | None]] = []
+        self._restored: dict[bytes, list[Blocked]] = {}
+        self._split_links: list[str] = []
+        self._left_out = 0
+        self._hashable_bytes = _HASHED_BYTES
+        self._declare()
+
+    def pinned_plan(self) -> Plan:
+        marks = {path: trees.stat_mark(self._disk, path) for path in self._sources}
+        return self._plan._replace(expected=(*self._plan.expected, *marks.items()))
+
+    def finished_reversal(self) -> Reversal:
+        """Complete once the transaction has built what is new."""
+        self.reversal.expected += [(action.target, action.built) for action in self._results]
+        return self.reversal
+
+    def _declare(self) -> None:
+        plan = self._plan
+        for path, mark in plan.expected:
+            location = self._workspace.locate(path, follow=False, must_exist=False, directory=mark == trees.EMPTY)
+            if not trees.has_fingerprint(self._disk, location.absolute, mark):
+                raise ChangedSince(location.display, plan.undoes)
+        for step in plan.steps:
+            match step:
+                case Write():
+                    self._write(step)
+                case MakeDirectory():
+                    self._make_directory(step)
+                case RemoveDirectory():
+                    self._remove_directory(step)
+                case Move():
+                    self._move(step)
+                case Delete():
+                    self._delete(step)
+                case Restore():
+                    self._restore(step)
+        check_exposure(self._workspace, self._written, self._moves, self._restored)
+        self.reversal.expected += [(self.transaction.layout.destination(at), mark) for at, mark in self._moved.items()]
+        if self._split_links:
+            more = f" and {len(self._split_links) - 1} more" * (len(self._split_links) > 1)
+            self.remarks.append(
+                f"hard link split at {self._split_links[0]}{more}: the other names keep the old content"
+            )
+        if self._left_out:
+            self.remarks.append(f"left out {self._left_out} blocked {'entry' if self._left_out == 1 else 'entries'}")
+
+    def _write(self, step: Write) -> None:
+        location = self._gate(step.path)
+        if step.old is None:
+            self._make_way(location, step.path)
+            self.reversal.created(step.path)
+        else:
+            if not location.stat or not contents.is_unchanged(self._disk, step, step.path):
+                raise ChangedSince(step.display, self._plan.undoes)
+            require_write_bits(step.display, location.stat)
+            if not self._disk.may_write(step.path):
+                raise AccessDenied(f"the system does not let this server write {step.display}. Its owner can allow it.")
+            if step.changes_nothing:
+                return
+            if location.stat.st_nlink > 1:
+                self._split_links.append(step.display)
+            self.reversal.rewrote(step)
+        if _is_gitignore(step.path):
+            self._written[step.path] = step.new
+        self._results.append(self.transaction.write(step))
+
+    def _make_directory(self, step: MakeDirectory) -> None:
+        location = self._gate(step.path, directory=True)
+        if (status := self.transaction.stat(step.path)) and stat.S_ISDIR(status.st_mode):
+            return
+        self._make_way(location, step.path)
+        self.transaction.make_directory(step.display, step.path, step.mode)
+        self.reversal.made_directory(step.path)
+        if not self._plan.undoes:
+            self.reversal.expected.append((step.path, trees.EMPTY))
+
+    def _remove_directory(self, step: RemoveDirectory) -> None:
+        status = self.transaction.stat(step.path)
+        if status and stat.S_ISDIR(status.st_mode) and self._gate(step.path, directory=True).relative:
+            self.transaction.drop(step.display, step.path, only_if_empty=True)
+            self.reversal.removed_directory(step.path, stat.S_IMODE(status.st_mode))
+
+    def _move(self, step: Move) -> None:
+        source = self._source(step.source, write=not step.copy)
+        target = self._gate(step.path, source.is_directory, or_path=step.source)
+        respelled = target.absolute == step.source != step.path
+        if source.is_directory and is_within(step.path, step.source) and step.path != step.source:
+            raise InvalidArgument(f"{step.display} is inside {step.source_display}. Choose a destination outside it.")
+        if step.copy or not respelled:
+            self._make_way(target, step.path)
+        if step.copy:
+            self._copy(step, source)
+            return
+        self._note_moved(source, check_removable(self._workspace, source))
+        self._moves.append((step.source, step.path))
+        move = self.transaction.rename_in_two if respelled else self.transaction.move
+        move(step.source_display, step.source, step.path)
+        self.reversal.moved(step.source, step.path)
+
+    def _copy(self, step: Move, source: Location) -> None:
+        skipped: set[bytes] = set()
+        if source.is_directory:
+            inside = blocked_below(self._workspace, source)
+            skipped = {*(blocked.path for blocked in inside.blocked), *inside.deny_files}
+            self._left_out += len(skipped)
+        elif source.stat and not stat.S_ISLNK(source.stat.st_mode):
+            with source.open() as file:
+                if _is_gitignore(step.path):
+                    self._written[step.path] = file.readall()
+        self._results.append(self.transaction.copy(step.source_display, step.source, step.path, skipped))
+        self.reversal.created(step.path, source.is_directory)
+
+    def _delete(self, step: Delete) -> None:
+        location = self._source(step.path)
+        ignored = check_removable(self._workspace, location)
+        if location.is_directory and not step.recursive and self._disk.names(location.absolute):
+            raise InvalidArgument(f"{step.display} is not empty. To delete all that it holds too, pass recursive=true.")
+        size = self._kept_size(location)
+        self._moves.append((step.path, None))
+        if self._keeping:
+            kept = b"%s-%d" % (self.transaction.id.encode(), len(self._moves))
+            self.transaction.move(step.display, step.path, join(self._journal.kept, kept))
+            self.reversal.deleted(step.path, kept, size, [(entry.path, entry.is_directory) for entry in ignored])
+        else:
+            self.transaction.drop(step.display, step.path)
+
+    def _restore(self, step: Restore) -> None:
+        kept = join(self._journal.kept, step.kept)
+        if not (status := self._disk.stat(kept)):
+            raise NotFound(f"What was deleted from {step.display} is no longer in the journal. It cannot be put back.")
+        location = self._gate(step.path, stat.S_ISDIR(status.st_mode))
+        if self.transaction.stat(step.path):
+            raise ChangedSince(step.display, self._plan.undoes)
+        self._make_way(location, step.path)
+        self._moves.append((kept, step.path))
+        self._restored[kept] = [Blocked(path, is_directory, False) for path, is_directory in step.blocked]
+        self._moved[kept] = trees.stat_mark(self._disk, kept)
+        self.transaction.move(step.display, kept, step.path)
+        self.reversal.created(step.path, stat.S_ISDIR(status.st_mode))
+
+    def _gate(self, path: bytes, directory: bool = False, or_path: bytes = b"", write: bool = True) -> Location:
+        location = self._workspace.locate(path, write=write, follow=False, must_exist=False, directory=directory)
+        if location.absolute not in (path, or_path):  # A link has been put on the way to it.
+            raise ChangedSince(self._workspace.display(path), self._plan.undoes)
+        if write:
+            self.roots[location.root.path] = None
+        return location
+
+    def _source(self, path: bytes, write: bool = True) -> Location:
+        """The entry that will be at `path` after the steps so far, where it is now."""
+        origin = self.transaction.layout.origin(path)
+        if origin is None or not self._disk.stat(origin):
+            if origin == path:
+                self._workspace.locate(path, follow=False)  # For its hint.
+            raise NotFound(
+                f"{self._workspace.display(path)} cannot be used after the earlier operations of this call, which "
+                "move it away or create it. Check their order, or make two calls."
+            )
+        location = self._gate(origin, write=write)
+        if write and not location.relative:
+            raise AccessDenied(f"{location.display} is a root, which is never moved or deleted. Name what is in it.")
+        self._sources[origin] = None
+        return location
+
+    def _make_way(self, location: Location, path: bytes) -> None:
+        """Makes sure that nothing will be at `path`, and that its parents will."""
+        if status := self.transaction.stat(path):
+            advice = "Give the whole new path, name included" if stat.S_ISDIR(status.st_mode) else "Choose another name"
+            raise InvalidArgument(
+                f"{location.display} already exists, and is never replaced. {advice}, or delete it first."
+            )
+        missing = []
+        for above in upwards(split(path)[0]):
+            if status := self.transaction.stat(above):
+                if not stat.S_ISDIR(status.st_mode):
+                    name = self._workspace.display(above)
+                    raise InvalidArgument(
+                        f"{name} would not be a directory, so nothing can lie in it. Check the paths."
+                    )
+                break
+            missing.append(above)
+        for directory in reversed(missing):
+            self.transaction.make_directory(self._workspace.display(directory), directory)
+            self.reversal.made_directory(directory)
+
+    def _note_moved(self, source: Location, ignored: list[Blocked]) -> None:
+        """Ignored entries are left out: builds rewrite them, and that should not stand in an undo's way."""
+        for relative, status in trees.walk(self._disk, source.absolute, {entry.path for entry in ignored}):
+            path = join(source.absolute, relative)
+            if path in self._moved or stat.S_ISDIR(status.st_mode):
+                continue
+            if status.st_size <= self._hashable_bytes and self._disk.may_read(path, status):
+                self._hashable_bytes -= max(status.st_size, 4096)
+                self._moved[path] = trees.fingerprint(self._disk, path)
+            else:
+                self._moved[path] = trees.size_mark(status)
+
+    def _kept_size(self, location: Location) -> int:
+        size = 0
+        device = location.parent.stat().st_dev
+        for _, status in trees.walk(self._disk, location.absolute):
+            if stat.S_ISDIR(status.st_mode) and status.st_dev != device:
+                raise InvalidArgument(f"{location.display} is or holds a mount point. Unmount that first.")
+            size += _ENTRY_BYTES + (status.st_size if stat.S_ISREG(status.st_mode) else 0)
+        return size
+
+
+def _is_gitignore(path: bytes) -> bool:
+    return fold(os.path.basename(path)) == b".gitignore"

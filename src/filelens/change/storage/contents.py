@@ -1,0 +1,80 @@
+"""Builds a file's new content beside it, and tells whether the old content is still what was read."""
+
+from __future__ import annotations
+
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+from filelens.change.plan import Write
+from filelens.change.storage import system, trees
+from filelens.change.storage.disk import Disk
+from filelens.change.text.splices import pieces
+from filelens.errors import FilelensError
+
+_LARGE_BYTES = 1 << 20
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+def stage(disk: Disk, step: Write, path: bytes, flush: bool) -> str:
+    """Writes the step's new bytes to `path`, and gives their fingerprint."""
+    parts = pieces(step.old or b"", step.splices)
+    size = step.new_size
+    if size < _LARGE_BYTES * len(parts) // 16:
+        parts = [b"".join(parts)]  # Copying small parts costs less than a system call each.
+    if size < _LARGE_BYTES:
+        _write(disk, step, path, parts, flush)
+        return trees.digest(parts)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(trees.digest, parts)
+        _write(disk, step, path, parts, flush)
+        return digest.result()
+
+
+def is_unchanged(disk: Disk, step: Write, path: bytes, renamed: bool = False) -> bool:
+    """Whether the file at `path` holds the step's old bytes. A rename moves a file's ctime, so it is then left out."""
+    status = disk.stat(path)
+    if status is None or step.old is None or not stat.S_ISREG(status.st_mode) or status.st_size != len(step.old):
+        return False
+    if step.seen:
+        seen, read_ns = step.seen
+        # A write within one tick of the clock leaves the times as they were.
+        tick = _TICK_NS if seen.st_mtime_ns % 10_000_000 else _COARSE_TICK_NS
+        same = (status.st_ino, status.st_mtime_ns) == (seen.st_ino, seen.st_mtime_ns)
+        if same and (renamed or (status.st_ctime_ns == seen.st_ctime_ns and read_ns - seen.st_ctime_ns > tick)):
+            return True
+    offset = 0
+    with disk.opened(path) as descriptor:
+        for chunk in trees.chunks(descriptor):
+            if not step.old.startswith(chunk, offset):
+                return False
+            offset += len(chunk)
+    return offset == len(step.old)
+
+
+def _write(disk: Disk, step: Write, path: bytes, parts: list[bytes | memoryview], flush: bool) -> None:
+    with disk.created(path, 0o666 if step.old is None else 0o600) as descriptor:
+        for part in parts:
+            system.write_all(descriptor, part)
+        if step.old is not None and os.name != "nt":
+            with disk.opened(step.path) as original:
+                _inherit(original, descriptor, step.display)
+        if flush:
+            system.flush(descriptor)
+
+
+def _inherit(original: int, descriptor: int, name: str) -> None:
+    """The owner comes first, since setting it clears set-id bits and capabilities."""
+    old, new = os.fstat(original), os.fstat(descriptor)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            system.call(os.fchown, descriptor, old.st_uid, old.st_gid)
+        except PermissionError:
+            raise FilelensError(
+                f"{name} belongs to user {old.st_uid} and group {old.st_gid}, and this server cannot keep that "
+                "ownership. Nothing was changed. Run it as that user, or have the file's owner changed."
+            ) from None
+    system.copy_attributes(original, descriptor)
+    if old.st_mode != new.st_mode:
+        system.call(os.fchmod, descriptor, stat.S_IMODE(old.st_mode))

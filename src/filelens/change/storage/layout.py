@@ -1,0 +1,54 @@
+"""The tree as it will be after some renames that have not happened yet, so that later steps can build on earlier."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+
+from filelens.change.storage.disk import upwards
+
+
+class Layout:
+    def __init__(self) -> None:
+        self._renames: list[tuple[bytes, bytes]] = []
+        self._naming: dict[bytes, list[int]] = {}
+        self._above: set[bytes] = set()
+
+    def rename(self, source: bytes, target: bytes) -> None:
+        for path in (source, target):
+            self._naming.setdefault(path, []).append(len(self._renames))
+            self._above.update(upwards(path))
+        self._renames.append((source, target))
+
+    def origin(self, path: bytes) -> bytes | None:
+        """Where the entry that will be at `path` is now. None if the renames leave that place empty."""
+        before = len(self._renames)
+        while earlier := [
+            (indexes[place - 1], above)
+            for above in upwards(path)
+            if (indexes := self._naming.get(above)) and (place := bisect_left(indexes, before))
+        ]:
+            before, above = max(earlier)
+            source, target = self._renames[before]
+            if above != target:
+                return None
+            path = source + path[len(target) :]
+        return path
+
+    def destination(self, path: bytes, after: int = 0) -> bytes:
+        """Where what is at `path` ends up, once `after` renames have happened."""
+        while later := [
+            index
+            for above in upwards(path)
+            for index in self._naming.get(above, ())
+            if index >= after and self._renames[index][0] == above
+        ]:
+            source, target = self._renames[min(later)]
+            path, after = target + path[len(source) :], min(later) + 1
+        return path
+
+    def is_untouched(self, path: bytes) -> bool:
+        """Whether the renames leave `path` and all below it alone."""
+        return path not in self._above and self.origin(path) == path
+
+    def __len__(self) -> int:
+        return len(self._renames)
