@@ -25,8 +25,6 @@ from filelens.workspace.walk import list_one
 if TYPE_CHECKING:
     from filelens.workspace.workspace import Workspace
 
-MAX_LINKS = 40
-
 
 class _Step(NamedTuple):
     """An open directory at or beneath a root."""
@@ -119,7 +117,7 @@ class Passage:
 
     def _take_link(self, target: bytes) -> None:
         self._links += 1
-        if self._links > MAX_LINKS:
+        if self._links > paths.MAX_LINKS:
             if not self._steps:
                 raise self._outside_error()
             raise InvalidArgument(f"{self._shown} leads into a loop of symbolic links. Name the file itself.")

@@ -63,7 +63,8 @@ def has_glob_characters(pattern: str) -> bool:
 
 
 def _expand_all(patterns: Iterable[str]) -> list[str]:
-    done, ahead = [], [pattern for pattern in patterns if pattern]
+    done: list[str] = []
+    ahead = [pattern for pattern in patterns if pattern]
     if any(len(pattern) > MAX_GLOB_CHARACTERS for pattern in ahead):
         raise InvalidArgument(f"A glob is longer than {MAX_GLOB_CHARACTERS:,} characters. Shorten it.")
     while ahead:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 
 from filelens.errors import InvalidArgument
 from filelens.workspace import windows
 
 MAX_PATH_BYTES = 32_768
+MAX_LINKS = 40
 WINDOWS = os.name == "nt"
 
 # Only bytes that are ever printed escaped are read as escapes, so a name such as `a\x2db.mount` stays as it is.
@@ -59,6 +61,21 @@ def real(text: str | bytes) -> bytes:
     is_uri = isinstance(text, str) and text[:7].lower() == "file://"
     path = os.path.realpath(parse(text) if is_uri else os.path.expanduser(os.fsencode(text)))
     return windows.normalize(path) if WINDOWS else path
+
+
+def trail(path: bytes) -> list[bytes]:
+    """Every link on the way to an absolute path, and where it ends: changing any of them changes what it names."""
+    links: list[bytes] = []
+    ahead = [path]
+    while ahead and len(links) < MAX_LINKS:
+        parent, name = os.path.split(ahead.pop())
+        if name or parent != os.path.dirname(parent):
+            ahead.append(parent)
+        if name and os.path.islink(link := os.path.join(parent, name)):
+            links.append(as_directory(real(parent)) + name)
+            with suppress(OSError):
+                ahead.append(os.path.join(parent, os.readlink(link)))
+    return [*links, real(path)]
 
 
 def split(path: bytes) -> tuple[bytes, list[bytes]]:

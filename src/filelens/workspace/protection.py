@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from filelens.errors import AccessDenied
 from filelens.workspace.location import Location
 from filelens.workspace.paths import as_directory, display, fold
+from filelens.workspace.rules.builtin import GITIGNORE
 
 if TYPE_CHECKING:
     from filelens.workspace.workspace import Workspace
@@ -23,9 +24,17 @@ def check_writable(workspace: Workspace, location: Location) -> None:
         raise AccessDenied(
             f"{location.display} is a deny file, which no tool creates, changes or removes. A person can edit it."
         )
-    path = fold(as_directory(location.absolute))
-    if any(path.startswith(fold(as_directory(source))) for source in policy.indirect_sources()):
+    if policy.blocks_ignored and location.name != GITIGNORE and fold(location.name) == GITIGNORE:
+        raise AccessDenied(f"{location.display} counts as a .gitignore on some file systems. Spell it in lower case.")
+    check_not_a_source(workspace, location.absolute)
+
+
+def check_not_a_source(workspace: Workspace, path: bytes, or_holds: bool = False) -> None:
+    """Refuses a path that feeds the rules under a name that does not show it, or with `or_holds` lies above one."""
+    sources = workspace.roots[0].policy.indirect_sources()
+    inside = fold(as_directory(path))
+    if inside.startswith(sources) or (or_holds and any(source.startswith(inside) for source in sources)):
         raise AccessDenied(
-            f"{location.display} decides what is blocked (a deny file links to it, or git reads it), "
-            "so no tool changes it. A person can edit it."
+            f"{workspace.display(path)} has a part in what is blocked (a deny file links there, or git reads its "
+            "settings there), so no tool changes it. A person can."
         )

@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     gitignore: str = "block"
     """`block`, `hide` or `off`."""
     state_dir: str = default_state_dir()
-    index: bool = True
+    index: bool = True  # type: ignore[assignment]  # Hides tuple.index, which nothing needs.
     index_memory: int = 192 << 20
     threads: int = default_threads()
     resident: bool = True

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from filelens.kernel.protocol import Stop
     from filelens.kernel.records import Listing
     from filelens.workspace.root import Root
+    from filelens.workspace.rules.names import Rule
 
 BATCH = 200
 """Directories to a kernel call: enough that taking the GIL back costs little, few enough to stream."""
@@ -51,6 +52,8 @@ class Folder:
     folders: dict[bytes, Folder] = {}  # noqa: RUF012
     others: list[bytes] = []  # noqa: RUF012
     """Links, FIFOs, sockets and devices."""
+    hidden: list[tuple[bytes, bool, Rule]] = []  # noqa: RUF012
+    """What was left out, whether it is a directory, and why. Never to be shown: replies give the counts below."""
     ignored = 0
     denied = 0
     error = 0
@@ -114,13 +117,15 @@ def fill(root: Root, folder: Folder, listing: Listing | int, has_rules: bool = F
 
     folder.was_judged = True
     judged, hidden, is_directory = set(picked), set(), set(directories)
+    counted = []
     for name in judged:
         if rule := scope.judge(directory, name, name in is_directory):
             hidden.add(name)
-            if is_ignore(rule):
-                folder.ignored += 1
-            elif not name.startswith(TEMPORARY_PREFIX):
-                folder.denied += 1
+            if not name.startswith(TEMPORARY_PREFIX):
+                counted.append((name, name in is_directory, rule))
+    folder.hidden = counted
+    folder.ignored = sum(is_ignore(rule) for _, _, rule in counted)
+    folder.denied = len(counted) - folder.ignored
     folder.files = join_names([name for name in split_names(files) if name not in hidden]) if hidden else files
     folder.others = [name for name in others if name not in hidden]
     folder.folders = {

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from filelens.kernel.anchor import READ_FLAGS
 from filelens.kernel.records import Stamp
+from filelens.workspace.paths import as_directory, fold, trail
 from filelens.workspace.rules.ruleset import Kind, RuleSet
 from filelens.workspace.stamps import is_settled, stamp_of
 
@@ -58,6 +59,11 @@ class RuleFiles:
             self._kept.clear()
         self._kept[key] = RuleFile(stamp if stamp and is_settled(stamp, now) else None, content, rules)
         return rules
+
+
+def source_keys(files: list[bytes]) -> list[bytes]:
+    """The prefixes that a folded path, ended by `/`, starts with if changing it would change one of these files."""
+    return [fold(as_directory(path)) for file in files for path in trail(file)]
 
 
 def read_small(at: tuple[bytes, int | None], size: int = 1 << 16) -> bytes:

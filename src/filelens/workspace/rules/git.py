@@ -12,8 +12,8 @@ import time
 from bisect import bisect_left
 
 from filelens.kernel.records import Stamp
-from filelens.workspace.paths import real, split_names
-from filelens.workspace.rules.files import RuleFiles, read_small
+from filelens.workspace.paths import split_names
+from filelens.workspace.rules.files import RuleFiles, read_small, source_keys
 from filelens.workspace.rules.ruleset import Kind, Layer
 from filelens.workspace.stamps import ABSENT, is_settled, stamp_at
 
@@ -72,8 +72,8 @@ class Repository:
         self.layers: tuple[Layer, ...] = ()
         """The excludes, the stronger first."""
         self.index = Index(self, ABSENT)
-        self.sources: list[bytes] = []
-        """The resolved path of everything that the above was read from."""
+        self._source_paths: list[bytes] = []
+        self._sources: list[bytes] | None = None
         self._files = files
         self._git_dir = top + b".git"
         self._excludes: list[bytes] = []
@@ -91,6 +91,13 @@ class Repository:
             stamp = stamp_at(self._git_dir + b"/index")
             if stamp != self.index.stamp or not self.index.is_settled:
                 self.index = Index(self, stamp)
+
+    def sources(self) -> list[bytes]:
+        """The `source_keys` of everything that its rules are read from."""
+        with self._lock:
+            if self._sources is None:
+                self._sources = source_keys(self._source_paths)
+            return self._sources
 
     def ask(self, *arguments: str) -> bytes | None:
         """git's output, or None if it is absent, refuses or hangs."""
@@ -136,7 +143,8 @@ class Repository:
         self._settings_files = [*dict.fromkeys(configs), self._git_dir + b"/HEAD", *[marker] * bool(pointer)]
         stamps = list(map(stamp_at, self._settings_files))
         self._settings_stamps = stamps if all(is_settled(stamp, began) for stamp in stamps) else None
-        self.sources = [real(path) for path in (*configs, global_ignore, self._git_dir, common) if path != self.top]
+        self._sources = None
+        self._source_paths = [path for path in (*configs, *self._excludes, self._git_dir, common) if path != self.top]
 
 
 def _line_in(path: bytes) -> bytes:

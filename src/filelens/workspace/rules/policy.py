@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from filelens.kernel.anchor import Anchor, exists
+from filelens.kernel.records import Stamp
 from filelens.workspace import paths
 from filelens.workspace.rules import builtin
 from filelens.workspace.rules.builtin import GIT, GITIGNORE
-from filelens.workspace.rules.files import RuleFiles
+from filelens.workspace.rules.files import RuleFiles, source_keys
 from filelens.workspace.rules.git import Repository, user_files
 from filelens.workspace.rules.ruleset import Kind, Layer, RuleSet
 from filelens.workspace.rules.scope import Scope, State, scope_of
 from filelens.workspace.rules.wildmatch import escape
 from filelens.workspace.settings import Settings
+from filelens.workspace.stamps import ABSENT, is_settled, stamp_of
 
 DENY_FLAG = b"--deny"
+_MAX_REMEMBERED = 20_000
 
 
 class Policy:
@@ -32,8 +36,8 @@ class Policy:
         """The entries that change the rules of the directory that holds them."""
         self._folded_markers = {paths.fold(name) for name in self.marker_names}
         self.roots = frozenset(roots)
-        self.linked_deny_files: dict[bytes, bytes] = {}
-        """Where each deny file that was seen to be a link leads."""
+        self._linked_deny_files: dict[bytes, list[bytes]] = {}
+        self._markers: dict[bytes, tuple[Stamp, list[bytes]]] = {}
         self._files = RuleFiles()
         self._repositories: dict[bytes, Repository] = {}
         self._outer: dict[tuple[bytes, bytes], Scope] = {}
@@ -94,7 +98,7 @@ class Policy:
         state = scope.state
         base, descriptor = anchor.at(prefix) if anchor else (prefix or directory, None)
         if markers is None:
-            markers = [name for name in self.marker_names if exists(base + name, descriptor)]
+            markers = self._markers_in(directory, base, descriptor)
         if directory in self.roots:
             deny, allow = _joined(state.deny, self._root_deny), _joined(self._root_allow, state.allow)
             state = state._replace(deny=deny, allow=allow, ignored_by=None, ignored_in=None)
@@ -115,18 +119,39 @@ class Policy:
                 state = state._replace(ignore=(rules.top, *state.ignore))
         return scope if state is scope.state else scope_of(state)
 
-    def indirect_sources(self) -> list[bytes]:
-        """Files and directories that feed the rules under a name that does not show it."""
-        sources = [target for link, target in list(self.linked_deny_files.items()) if os.path.islink(link)]
+    def indirect_sources(self) -> tuple[bytes, ...]:
+        """What feeds the rules under a name that does not show it: folded, and each ending in `/`."""
+        for link in [link for link in list(self._linked_deny_files) if not os.path.islink(link)]:
+            self._linked_deny_files.pop(link, None)
+        found = [path for trail in list(self._linked_deny_files.values()) for path in trail]
         if self.blocks_ignored:
-            configs, global_ignore = user_files()
-            sources += map(paths.real, [*configs, global_ignore])
-            sources += [path for repository in list(self._repositories.values()) for path in repository.sources]
-        return sources
+            found += self._user_sources
+            for repository in list(self._repositories.values()):
+                found += repository.sources()
+        return tuple(found)
+
+    @cached_property
+    def _user_sources(self) -> list[bytes]:
+        configs, global_ignore = user_files()
+        return source_keys([*configs, global_ignore])
+
+    def _markers_in(self, directory: bytes, base: bytes, descriptor: int | None) -> Collection[bytes]:
+        """One stat of an open directory shows that the answer from last time still holds."""
+        stamp = ABSENT if base or descriptor is None else stamp_of(os.fstat(descriptor))
+        known = self._markers.get(directory)
+        if known and known[0] == stamp:
+            return known[1]
+        settled = stamp != ABSENT and is_settled(stamp)
+        markers = [name for name in self.marker_names if exists(base + name, descriptor)]
+        if settled:
+            if len(self._markers) >= _MAX_REMEMBERED:
+                self._markers.clear()
+            self._markers[directory] = stamp, markers
+        return markers
 
     def _with_deny_file(self, state: State, path: bytes, at: tuple[bytes, int | None]) -> State:
         if os.path.islink(path):
-            self.linked_deny_files[path] = paths.real(path)
+            self._linked_deny_files[path] = source_keys([path])
         rules = self._files.read(Kind.DENY, path, at, follow=True)
         return state._replace(deny=(*state.deny, rules.top)) if rules and rules.top else state
 

@@ -14,7 +14,7 @@ from filelens.workspace.rules.git import Repository
 from filelens.workspace.rules.names import NameSet, Rule
 from filelens.workspace.rules.ruleset import Kind, Layer
 
-_BUILT_IN = tuple(rules.top for rules in (ALWAYS_DENIED, SECRETS) if rules.top)
+_ALWAYS_DENIED, _SECRETS = (rules.top for rules in (ALWAYS_DENIED, SECRETS) if rules.top)
 
 
 class State(NamedTuple):
@@ -67,13 +67,15 @@ class Scope:
     def judge(self, directory: bytes, name: bytes, is_directory: bool) -> Rule | None:
         """The rule that hides this entry, if one does."""
         state = self.state
+        if self._is_plain(name):
+            return None
         if rule := self._denial(name, is_directory):
             return rule
         if state.allow and is_directory and any(layer.leads_deeper for layer in _entered(state.allow, name)):
             return None
         if self._allows(name, is_directory):
             return None
-        if rule := state.secret_by or _hit(_BUILT_IN[1], name, is_directory):
+        if rule := state.secret_by or _hit(_SECRETS, name, is_directory):
             return rule
         rule = self._ignoring(name, is_directory)
         if rule is None or (is_directory and directory + name + b"/" in state.roots):
@@ -86,18 +88,16 @@ class Scope:
     def enter(self, name: bytes) -> Scope:
         """The scope in a subdirectory, before that directory's own rule files are read."""
         state = self.state
+        if self._is_plain(name):
+            return self.pass_into(name)
         ignored_by = self._ignoring(name, True)
-        handed_down = (
-            self._allows(name, True),
-            self._denial(name, True),
-            state.secret_by or _hit(_BUILT_IN[1], name, True),
-            ignored_by,
-            state.ignored_in if state.ignored_by else ignored_by and state.repository,
+        return self.pass_into(name).changed(
+            allowed=self._allows(name, True),
+            denied_by=self._denial(name, True),
+            secret_by=state.secret_by or _hit(_SECRETS, name, True),
+            ignored_by=ignored_by,
+            ignored_in=state.ignored_in if state.ignored_by else ignored_by and state.repository,
         )
-        below = self.pass_into(name)
-        if handed_down == state[-len(handed_down) :]:
-            return below
-        return scope_of(State(*below.state[: -len(handed_down)], *handed_down))  # type: ignore[arg-type]
 
     def pass_into(self, name: bytes) -> Scope:
         """`enter`, for a name that no rule matches."""
@@ -115,10 +115,13 @@ class Scope:
     def without_gitignore(self) -> Scope:
         return self.changed(uses_gitignore=False, ignore=(), repository=None, ignored_by=None, ignored_in=None)
 
+    def _is_plain(self, name: bytes) -> bool:
+        return not self.screen(name + b"\0")
+
     def _denial(self, name: bytes, is_directory: bool) -> Rule | None:
         if self.state.denied_by:
             return self.state.denied_by
-        for layer in (_BUILT_IN[0], *self.state.deny):
+        for layer in (_ALWAYS_DENIED, *self.state.deny):
             if rule := _hit(layer, name, is_directory):
                 return rule
         return None

@@ -15,6 +15,7 @@ CHARACTER = rb"(?:[^\x80-\xbf/][\x80-\xbf]*+)"
 """One UTF-8 character of a name."""
 
 _ANY_NAME = (b".*",)
+_GLOBSTAR_BEFORE: dict[str, list[Segment]] = {"/": [None], "\\/": [_ANY_NAME, None], "": [None, _ANY_NAME]}
 _SPECIAL = re.compile(rb"[*?\[\\]")
 _GLUED_STARS = re.compile(rb"([^*?\[\\]*[^*?\[\\/])\*\*+(?:/\*\*+)*(?:/(.*))?", re.DOTALL)
 _CLASS_ITEM = r"\[:[^\]]*:\]|(?:\\.|[^\\])(?:-(?:\\.|[^\\\]]))?"
@@ -94,7 +95,7 @@ def _segments(pattern: bytes, by_character: bool) -> list[Segment]:
             name.append(token)
             continue
         if len(name) == 1 and name[0].startswith("**"):
-            segments += {"/": [None], "\\/": [_ANY_NAME, None], "": [None, _ANY_NAME]}[token]
+            segments += _GLOBSTAR_BEFORE[token]
         else:
             segments.append(_name_segment(name, codec))
         name = []
