@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import concurrent.futures
 import logging
 import secrets
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -98,11 +97,10 @@ class Calls:
         for job in jobs:
             if not job.writes:
                 job.call.stop.set()
-        wait = partial(asyncio.to_thread, concurrent.futures.wait)
-        await wait([job.done for job in jobs], CHANGE_GRACE_SECONDS)
+        await asyncio.to_thread(wait, [job.done for job in jobs], CHANGE_GRACE_SECONDS)
         for job in jobs:
             job.call.stop.set()
-        await wait([job.done for job in jobs if job.writes])
+        await asyncio.to_thread(wait, [job.done for job in jobs if job.writes])
         self._pool.shutdown(wait=False)
 
     def _from_thread(self, function: Callable[..., object], *arguments: object) -> None:
@@ -174,7 +172,7 @@ class Calls:
 
 def _shows_forms(context: Context) -> bool:
     capabilities = context.session.client_capabilities
-    elicitation = capabilities and capabilities.elicitation
+    elicitation = capabilities.elicitation if capabilities else None
     # Before URL mode existed, an empty capability meant forms.
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from mcp.server import Server
+from mcp.server.runner import serve_loop
 
 from filelens.server.app import App
 from filelens.server.stdio import StdioTransport
@@ -59,10 +60,18 @@ def _on_signals(end: Callable[[], None]) -> None:
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(end))
 
 
+async def _converse(server: Server[Any], transport: StdioTransport) -> None:
+    if await transport.opens_with_handshake():
+        # `run` would come to the same loop, but through a relay that every later message must then pass.
+        await serve_loop(server, transport, transport, lifespan_state=None)
+    else:
+        await server.run(transport, transport, server.create_initialization_options())
+
+
 @asynccontextmanager
 async def _serving_stdio(server: Server[Any], end: Callable[[], None]) -> AsyncIterator[None]:
     transport = StdioTransport(on_gone=end)
-    conversation = asyncio.create_task(server.run(transport, transport, server.create_initialization_options()))
+    conversation = asyncio.create_task(_converse(server, transport))
     conversation.add_done_callback(lambda _: end())
     yield
     transport.end()

@@ -85,7 +85,7 @@ class LineReader:
 
 
 class Writer:
-    """Writes whole messages in order and never blocks on a pipe: what does not fit waits for the reader."""
+    """Writes in order and never blocks on a pipe: what does not fit waits for the reader."""
 
     def __init__(self, descriptor: int, on_broken: Callable[[], None]) -> None:
         self._descriptor, self._on_broken = descriptor, on_broken
@@ -101,8 +101,8 @@ class Writer:
                 with suppress(OSError):  # not a pipe, or past the user's allowance
                     fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
-    def write(self, *parts: bytes) -> None:
-        self._waiting.extend(map(memoryview, parts))
+    def write(self, data: bytes) -> None:
+        self._waiting.append(memoryview(data))
         if self.flushed.is_set():
             self._flush()
 

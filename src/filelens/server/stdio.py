@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Self
 
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 ANSWER_SECONDS = 5
 """How long requests that came before the end of input have to be answered, as in `cat requests | filelens DIR`."""
 
+_PIECE = 1 << 15
+
 
 class StdioTransport:
     """Serves as both the read stream and the write stream. `on_gone` is called when the client has left."""
@@ -31,8 +33,14 @@ class StdioTransport:
         self._inbox: asyncio.Queue[SessionMessage | None] = asyncio.Queue()
         self._unanswered: set[object] = set()
         self._input_ended = False
+        self._peeked: list[SessionMessage | None] = []
         self.writer = Writer(sink, on_gone)
         self._reader = LineReader(source, self._take_line, self._end_input)
+
+    async def opens_with_handshake(self) -> bool:
+        """Waits for the first message, and leaves it to be received."""
+        self._peeked.append(first := await self._inbox.get())
+        return first is not None and getattr(first.message, "method", None) == "initialize"
 
     def end(self) -> None:
         """Lets the SDK's loop return."""
@@ -74,13 +82,14 @@ class StdioTransport:
 
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message
-        line = message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True)
-        self.writer.write(line + b"\n")
+        for piece in _encoded(message):
+            self.writer.write(piece)
         if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
             self._settle(message.id)
 
     async def receive(self) -> SessionMessage:
-        if (message := await self._inbox.get()) is None:
+        message = self._peeked.pop() if self._peeked else await self._inbox.get()
+        if message is None:
             raise StopAsyncIteration
         return message
 
@@ -97,6 +106,22 @@ class StdioTransport:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+def _encoded(message: types.JSONRPCMessage) -> Iterator[bytes]:
+    """A message's line. A long text comes in pieces, which stay in cache and which the client reads meanwhile."""
+    if isinstance(message, types.JSONRPCResponse):
+        match message.result:
+            case {"content": [{"type": "text", "text": str(text)}], **others} if len(text) > _PIECE:
+                result = others | {"content": [{"type": "text", "text": ""}]}
+                empty = pydantic_core.to_json({"jsonrpc": "2.0", "id": message.id, "result": result})
+                opening, _, closing = empty.rpartition(b'""')
+                yield opening + b'"'
+                for start in range(0, len(text), _PIECE):
+                    yield pydantic_core.to_json(text[start : start + _PIECE])[1:-1]
+                yield b'"' + closing + b"\n"
+                return
+    yield message.__pydantic_serializer__.to_json(message, by_alias=True, exclude_unset=True) + b"\n"
 
 
 def _typed(body: Any) -> types.JSONRPCMessage:

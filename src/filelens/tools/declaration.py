@@ -43,7 +43,7 @@ class Param:
     """Accepted, but left out of the schema."""
 
     def schema(self) -> dict[str, Any]:
-        schema = object_schema(self.fields) if self.kind is dict else {"type": JSON_TYPES[self.kind]}
+        schema: dict[str, Any] = object_schema(self.fields) if self.kind is dict else {"type": JSON_TYPES[self.kind]}
         if self.choices:
             schema["enum"] = list(self.choices)
         if self.many:
