@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from filelens.errors import Cancelled
 from filelens.kernel import kernel
-from filelens.kernel.anchor import Anchor, is_link
+from filelens.kernel.anchor import Anchor
 from filelens.kernel.records import Stamp
 from filelens.workspace.mirror import Mirror
 from filelens.workspace.paths import as_directory, join_names
@@ -202,7 +202,7 @@ class Catalog:
     def _check_links(self, arrivals: list[bytes]) -> None:
         """A write through a new hard link raises no event under the file's other names."""
         assert self._anchor is not None
-        if len(arrivals) > _MAX_LINK_CHECKS or any(self._has_other_names(path, False) for path in arrivals):
+        if len(arrivals) > _MAX_LINK_CHECKS or any(self._is_linked(path) for path in arrivals):
             self._suspect_links(self._anchor)
 
     def _suspect_links(self, anchor: Anchor) -> None:
@@ -210,20 +210,25 @@ class Catalog:
         self._note_rule_files(list(self._mirror.ruled))
         self._compare_rules(anchor, self._mirror.ruled)
 
-    def _has_other_names(self, path: bytes, or_is_link: bool) -> bool:
+    def _is_linked(self, path: bytes) -> bool:
         try:
             status = self._root.anchor.stat(path)
         except OSError:
             return False
-        return status.st_nlink > 1 or (or_is_link and is_link(status))
+        return status.st_nlink > 1
+
+    def _changes_unseen(self, rule_file: bytes) -> bool:
+        absolute = self._root.directory + rule_file
+        is_mounted = self._watcher is not None and rule_file in self._watcher.mounted_files
+        is_unread = absolute in self._root.policy.files.unread
+        return is_mounted or is_unread or os.path.islink(absolute) or self._is_linked(rule_file)
 
     def _note_rule_files(self, folder_paths: list[bytes]) -> None:
         """Keeps track of the folders whose rules can change with no event in them."""
-        mounted = self._watcher.mounted_files if self._watcher else ()
         self._unwatchable_rules &= self._mirror.ruled
         for path in self._mirror.ruled.intersection(folder_paths):
             markers = self._mirror.folders[path].markers
-            if GIT in markers or any(path + n in mounted or self._has_other_names(path + n, True) for n in markers):
+            if GIT in markers or any(self._changes_unseen(path + name) for name in markers):
                 self._unwatchable_rules.add(path)
             else:
                 self._unwatchable_rules.discard(path)

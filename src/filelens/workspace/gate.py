@@ -9,6 +9,7 @@ from __future__ import annotations
 import errno
 import os
 import stat as modes
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
@@ -78,6 +79,8 @@ class Passage:
     def _turn_to(self, path: bytes) -> bool:
         """Puts a path's names ahead, and says whether it was absolute."""
         top, names = paths.split(path)
+        if top and (root := min(filter(path.startswith, self._roots), key=len, default=None)):
+            top, names = root, names[len(paths.split(root)[1]) :]
         self._ahead += reversed(names)
         if top:
             self._arrive(top)
@@ -110,10 +113,22 @@ class Passage:
         path = self._outside + name
         if path == b"/proc":
             raise AccessDenied(f"{self._shown} leads into /proc, which is never served.")
-        if path + b"/" not in self._roots and os.path.islink(path):
+        if any(root.startswith(path + b"/") for root in self._roots):
+            self._arrive(path + b"/")
+        elif os.path.islink(path):
             self._take_link(os.readlink(path))
         else:
-            self._arrive(path + b"/")
+            self._arrive(self._outside + self._as_a_root_spells(name) + b"/")
+
+    def _as_a_root_spells(self, name: bytes) -> bytes:
+        """On a file system that folds case, the way to a root may be typed in another."""
+        for root in self._roots:
+            known = root[len(self._outside) :].partition(b"/")[0]
+            if root.startswith(self._outside) and paths.fold(known) == paths.fold(name):
+                with suppress(OSError):
+                    if os.path.samefile(self._outside + name, self._outside + known):
+                        return known
+        return name
 
     def _take_link(self, target: bytes) -> None:
         self._links += 1

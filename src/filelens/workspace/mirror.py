@@ -34,8 +34,9 @@ class Mirror:
         self._marked: dict[bytes, bool] = {}
         self._order: list[bytes] = []
         self._racy: set[bytes] = set()
-        self._removed: list[bytes] = []
-        self._added: list[bytes] = []
+        self._dropped: list[bytes] = []
+        self._before: dict[bytes, tuple[bytes, bool]] = {}
+        """For each changed folder, the files that the table has, and whether another directory has taken its path."""
         self._arrivals: list[bytes] = []
         self._newly_ruled: list[bytes] = []
 
@@ -79,12 +80,26 @@ class Mirror:
             self._order = sorted(self._marked)
             raise
         finally:
-            if self._removed or self._added:
-                self._table.update(self._removed, b"".join(self._added))
-                self._removed, self._added = [], []
+            self._update_table(watcher is not None)
+
+    def _update_table(self, is_watched: bool) -> None:
+        """In one step, so that no query sees a folder that was listed before its parent's new rules were known."""
+        removed, added = self._dropped, []
+        for path, (before, is_another) in self._before.items():
+            new = self.folders[path].files
+            if before:
+                old_names, new_names = set(split_names(before)), set(split_names(new))
+                removed += [path + name for name in old_names - new_names]
+                new = new if is_another else join_names(list(new_names - old_names))
+            added.append(prefixed(path, new))
+            if is_watched and is_another:
+                self._arrivals += split_names(added[-1])
+        if removed or added:
+            self._table.update(removed, b"".join(added))
+        self._dropped, self._before = [], {}
 
     def _update_batch(self, paths: list[bytes], watcher: Watcher | None) -> None:
-        paths = [path for path in paths if path in self._marked]
+        paths = [path for path in dict.fromkeys(paths) if path in self._marked]
         # Watched first and listed second, so that no change falls between the two.
         rewatched = {path for path in paths if watcher.watch(path)} if watcher else set()
         began = time.time_ns()
@@ -103,17 +118,10 @@ class Mirror:
 
     def _adopt(self, folder: Folder, fresh: Folder, deep: bool, is_another: bool, watcher: Watcher | None) -> None:
         """`is_another` says that a different directory has this path now, so its files are not those indexed."""
-        path, added = folder.path, fresh.files
-        if folder.files and folder.files != fresh.files:
-            before, now = set(split_names(folder.files)), set(split_names(fresh.files))
-            self._removed += [path + name for name in before - now]
-            added = added if is_another else join_names(list(now - before))
-        elif folder.files and not is_another:
-            added = b""
-        if added:
-            self._added.append(prefixed(path, added))
-            if watcher and is_another:
-                self._arrivals += split_names(self._added[-1])
+        path = folder.path
+        if is_another or folder.files != fresh.files:
+            before, was_another = self._before.get(path, (folder.files, False))
+            self._before[path] = before, is_another or was_another
         for name, child in folder.folders.items():
             if name not in fresh.folders:
                 self._drop(child, watcher)
@@ -139,10 +147,11 @@ class Mirror:
         self.version += 1
 
     def _drop(self, top: Folder, watcher: Watcher | None) -> None:
-        self._removed.append(top.path)
+        self._dropped.append(top.path)
         for folder in top.descendants():
             del self.folders[folder.path]
             self._marked.pop(folder.path, None)
+            self._before.pop(folder.path, None)
             for group in (self.ruled, self.doubtful, self._racy):
                 group.discard(folder.path)
             if watcher:

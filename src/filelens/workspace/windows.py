@@ -25,6 +25,8 @@ def normalize(path: bytes) -> bytes:
         raise InvalidArgument("The path is in Windows' device namespace. Use a drive letter or a share.")
     drive, rest = ntpath.splitdrive(path)
     is_share = drive.startswith(b"//")
+    if is_share and (drive.count(b"/") != 3 or not all(drive[2:].split(b"/"))):
+        raise InvalidArgument("The path starts like a share's. Write it in full, as in //host/share/folder.")
     if not is_share and bool(drive) != rest.startswith(b"/"):
         raise InvalidArgument("The path depends on the current drive. Write it in full, as in C:/folder.")
     for name in rest.decode("utf-8", "replace").split("/"):

@@ -27,6 +27,8 @@ class RuleFile(NamedTuple):
 
 class RuleFiles:
     def __init__(self) -> None:
+        self.unread: set[bytes] = set()
+        """The files whose last reading failed, perhaps for a passing reason."""
         self._kept: dict[tuple[bytes, bool, bool], RuleFile] = {}
 
     def read(
@@ -48,11 +50,13 @@ class RuleFiles:
                 return kept.rules
             content = read_small(at, status.st_size)
             stamp = stamp_of(status)
+            self.unread.discard(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             if kind is not Kind.DENY and isinstance(error, PermissionError):
                 return None
+            self.unread.add(path)
             content = _UNREADABLE if kind is Kind.DENY else b"*"
         rules = kept.rules if kept and kept.content == content else RuleSet.from_file(kind, path, content, ignore_case)
         if len(self._kept) >= _MAX_KEPT:

@@ -38,7 +38,7 @@ class Policy:
         self.roots = frozenset(roots)
         self._linked_deny_files: dict[bytes, list[bytes]] = {}
         self._markers: dict[bytes, tuple[Stamp, list[bytes]]] = {}
-        self._files = RuleFiles()
+        self.files = RuleFiles()
         self._repositories: dict[bytes, Repository] = {}
         self._outer: dict[tuple[bytes, bytes], Scope] = {}
 
@@ -114,7 +114,7 @@ class Policy:
                 rules = RuleSet.from_file(Kind.IGNORE, directory + GITIGNORE, gitignore, ignore_case)
             elif GITIGNORE in markers:
                 at = (base + GITIGNORE, descriptor)
-                rules = self._files.read(Kind.IGNORE, directory + GITIGNORE, at, False, ignore_case)
+                rules = self.files.read(Kind.IGNORE, directory + GITIGNORE, at, False, ignore_case)
             if rules and rules.top:
                 state = state._replace(ignore=(rules.top, *state.ignore))
         return scope if state is scope.state else scope_of(state)
@@ -152,11 +152,11 @@ class Policy:
     def _with_deny_file(self, state: State, path: bytes, at: tuple[bytes, int | None]) -> State:
         if os.path.islink(path):
             self._linked_deny_files[path] = source_keys([path])
-        rules = self._files.read(Kind.DENY, path, at, follow=True)
+        rules = self.files.read(Kind.DENY, path, at, follow=True)
         return state._replace(deny=(*state.deny, rules.top)) if rules and rules.top else state
 
     def _with_repository(self, state: State, top: bytes) -> State:
-        repository = self._repositories.get(top) or self._repositories.setdefault(top, Repository(top, self._files))
+        repository = self._repositories.get(top) or self._repositories.setdefault(top, Repository(top, self.files))
         repository.refresh()
         if not repository.is_valid:
             return state._replace(ignore=state.ignore + repository.layers)
@@ -206,5 +206,6 @@ def _absolute_patterns(flags: Iterable[str]) -> list[bytes]:
             continue
         resolved = _names_from_top(paths.real(path))
         patterns.append(sign + (_literal_pattern(b"/".join(resolved)) if resolved else b"/*"))
-        patterns.append(sign + b"/" + b"/".join(resolved) + b"/" * path.endswith("/"))
+        if not os.path.exists(path):
+            patterns.append(sign + b"/" + b"/".join(resolved) + b"/" * path.endswith("/"))
     return patterns
