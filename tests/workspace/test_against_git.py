@@ -1,4 +1,4 @@
-"""Ignore verdicts, by the walk and by the gate, must be git's. FILELENS_TEST_ROUNDS lengthens the random runs."""
+"""Ignore verdicts, by the walk and by the gate, must be git's."""
 
 import os
 import random
@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 from toolclient import put_files
-from views import git, kept_by_git, passes, walked
+from views import SEEDS, git, kept_by_git, passes, walked
 
-ROUNDS = int(os.environ.get("FILELENS_TEST_ROUNDS", "3"))
 TREES_PER_ROUND = 25
 
 PLAIN_NAMES = ["a", "b", "ab", "build", "src", "a.log", "b.log", "a.c", "B.c", ".hid"]
@@ -79,7 +78,7 @@ def glued_stars_cross_slashes(tmp_path):
     return "a/x/b" not in kept_by_git(probe)
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("style", ["ordinary", "awkward"])
 def test_random_trees(make, root, seed, style, glued_stars_cross_slashes):
     rng = random.Random(f"{style}{seed}")

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from toolclient import put_files
-from views import passes, walked
+from views import SEEDS, passes, walked
 
 from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
 from filelens.kernel import anchor, kernel, pure
@@ -235,7 +235,7 @@ def test_on_a_file_system_that_folds_names_rules_see_the_stored_name(make, monke
     assert not any(passes(workspace, path) for path in ("BUILD/a", "cafe\u0301", "LONGNA~1.LOG"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FILELENS_TEST_ROUNDS", "2"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_paths_resolve_as_the_system_resolves_them(make, root, outside, seed):
     rng = random.Random(seed)
     names = ["a", "b", "f", "l", "m", "..", "..", ".", "", "root", "root2", "d", "secret"]

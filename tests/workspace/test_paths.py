@@ -1,16 +1,15 @@
-import os
 import random
 
 import pytest
+from views import SEEDS
 
 from filelens.errors import InvalidArgument
 from filelens.workspace import paths, windows
 
 pytestmark = pytest.mark.one_kernel
-ROUNDS = int(os.environ.get("FILELENS_TEST_ROUNDS", "2"))
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_display_is_reversible_and_always_one_line_of_unicode(seed):
     rng = random.Random(seed)
     pieces = [*(bytes([byte]) for byte in b"\\\\xx5c0a7e~/ \n\r\x7f\x85\xc2\xe9\xff"), b"\\x5c", "é\u2028".encode()]
@@ -28,7 +27,7 @@ def test_ordinary_names_are_printed_as_they_are():
         assert paths.display(name.encode()) == name
 
 
-@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("on_windows", [False, True])
 def test_any_text_parses_or_is_refused(monkeypatch, seed, on_windows):
     rng = random.Random(seed)

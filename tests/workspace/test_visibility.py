@@ -5,7 +5,7 @@ import random
 
 import pytest
 from toolclient import put_files
-from views import passes, walked
+from views import SEEDS, passes, walked
 
 from filelens.errors import AccessDenied, NotFound
 from filelens.kernel import kernel
@@ -177,7 +177,7 @@ def test_archive_members(make):
     assert [name for name in [*denied, b"a.log", b"x/priv", b""] if workspace.denies_member(archive, name)] == denied
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FILELENS_TEST_ROUNDS", "2"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_bytes_serve_as_rules_and_both_routes_agree(make, root, seed):
     rng = random.Random(seed)
     pieces = [*(bytes([byte]) for byte in b"ab*?[]!^-/\\ #:\r\n\n\0\xff\xc3"), b"**", "\u00c9".encode(), b"[:alpha:]"]
