@@ -11,7 +11,7 @@ from filelens.kernel import kernel
 from filelens.workspace.paths import split_names
 from filelens.workspace.workspace import Workspace
 
-SEEDS = range(*map(int, os.environ.get("FILELENS_TEST_SEEDS", "0-2").split("-")))
+SEEDS = range(*map(int, os.environ.get("FILELENS_FUZZ_SEEDS", "0-2").split("-")))
 """For a longer run of the random tests, set the variable to another range."""
 
 
