@@ -77,6 +77,8 @@ class Call:
     over_http: bool = False
     elicit: Elicit | None = None
     """None when the client cannot show a form."""
+    stateless: bool = False
+    """The client shows a form only as the reply to a call."""
     tool: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
     status: str = ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import reprlib
+import time
 from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -32,7 +33,7 @@ MODULES: tuple[str, ...] = (
     # "grounding",
     "writing",
     # "sessions",
-    # "review",
+    "review",
     "classic",
 )
 
@@ -77,7 +78,7 @@ class Toolbox:
 
     def run(self, name: str, arguments: Mapping[str, Any], call: Call | None = None) -> Reply:
         """Blocks until the tool has answered. Every failure comes back as an error reply."""
-        call = call or self.new_call()
+        call, started = call or self.new_call(), time.perf_counter()
         try:
             tool = self._find(name)
             call.tool, call.arguments = name, read_arguments(tool.params, arguments)
@@ -85,6 +86,8 @@ class Toolbox:
             reply = Reply(answer) if isinstance(answer, str) else answer
         except Exception as error:
             reply = Reply(explain(error), is_error=True)
+        outcome = "failed" if reply.is_error else "answered"
+        log.info("%.80r %s in %.1f ms", name, outcome, (time.perf_counter() - started) * 1000)
         return Reply(sendable(reply.text, call.budget), reply.media, reply.is_error)
 
     def close(self) -> None:

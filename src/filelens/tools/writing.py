@@ -38,6 +38,12 @@ def change(call: Call, make_plan: Callable[[], Plan], dry_run: bool = False) -> 
     if dry_run:
         plan = changes.check(make_plan(), call.stop)
         return _reply(call, plan, True, [*plan.remarks, "dry run: nothing was changed"])
+    if call.services.options.require_review:
+        from filelens.tools.approval import hold
+
+        with changes.turn(call.stop):
+            plan = changes.check(make_plan(), call.stop)
+        return Reply(hold(call, plan))
     with changes.turn(call.stop):
         plan = make_plan()
         applied = changes.apply(plan, call.stop)
