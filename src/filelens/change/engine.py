@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import islice
 from typing import NamedTuple
 
@@ -65,6 +65,9 @@ class Changes:
 
         The result can wait: it will be refused if what it moves, copies or deletes has changed by then.
         """
+        if len(plan.writes) < len(plan.steps):
+            with self._journal.explaining():
+                self._journal.make_directories()  # Its file system decides how a deletion is made.
         prepared = Preparation(self._workspace, self._journal, plan, stop)
         if not plan.undoes:
             self._require_room(prepared.reversal.payload().size)
@@ -131,7 +134,8 @@ class Changes:
         roots = tuple(prepared.roots or self._writable_roots()[:1])
         is_undo = undone is not None and not undone.is_undo
         entry = Entry(transaction.id, time.time(), plan.tool, plan.summary or "no change", roots, is_undo)
-        with transaction.run(roots):
+        shifting = self._workspace.shifts.shifting() if prepared.shifts_blocked_files else nullcontext()
+        with shifting, transaction.run(roots):
             payload = prepared.finished_reversal().payload() if can_undo else None
             evicting, evicted = journal.evicting(payload.size) if payload and not undone else ([], [])
             transaction.commit([*evicting, *journal.recording(entry, payload, plan.undoes)], evicted)

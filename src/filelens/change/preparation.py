@@ -9,12 +9,13 @@ from filelens.change.plan import Delete, MakeDirectory, Move, Plan, RemoveDirect
 from filelens.change.planning import require_write_bits
 from filelens.change.reversal import ChangedSince, Reversal
 from filelens.change.storage import contents, trees
-from filelens.change.storage.disk import Disk, is_within, join, split, upwards
+from filelens.change.storage.disk import Disk, is_within, join
 from filelens.change.storage.journal import Journal
 from filelens.change.storage.transaction import Action, Route, Transaction
 from filelens.errors import AccessDenied, InvalidArgument, NotFound
 from filelens.kernel.protocol import Stop
-from filelens.workspace.exposure import Blocked, blocked_below, check_exposure, check_removable
+from filelens.workspace.exposure import Blocked, blocked_below, check_arrivals, check_exposure, check_removable
+from filelens.workspace.layout import Layout, split, upwards
 from filelens.workspace.location import Location
 from filelens.workspace.paths import fold
 from filelens.workspace.workspace import Workspace
@@ -50,7 +51,10 @@ class Preparation:
         self._written: dict[bytes, bytes | None] = {}
         self._moves: list[tuple[bytes, bytes | None]] = []
         self._restored: dict[bytes, list[Blocked]] = {}
+        self._arriving: list[tuple[bytes, bool]] = []
         self._split_links: list[str] = []
+        self._parents: set[bytes] = set()
+        self._leaves: set[bytes] = set()
         self._left_out = 0
         self._hashable_bytes = _HASHED_BYTES
         self._declare()
@@ -84,8 +88,15 @@ class Preparation:
                     self._delete(step)
                 case Restore():
                     self._restore(step)
-        check_exposure(self._workspace, self._written, self._moves, self._restored)
-        self.reversal.expected += [(self.transaction.layout.destination(at), mark) for at, mark in self._moved.items()]
+        self.shifts_blocked_files = check_exposure(self._workspace, self._written, self._moves, self._restored)
+        if self._arriving:
+            check_arrivals(self._workspace, self._moves, self._arriving)
+        # The transaction's own layout would follow a source that is copied away to where it is discarded.
+        layout = Layout()
+        for source, target in self._moves:
+            if target:
+                layout.rename(source, target)
+        self.reversal.expected += [(layout.destination(path), mark) for path, mark in self._moved.items()]
         if self._split_links:
             more = f" and {len(self._split_links) - 1} more" * (len(self._split_links) > 1)
             self.remarks.append(
@@ -143,6 +154,8 @@ class Preparation:
             return
         self._note_moved(source, check_removable(self._workspace, source))
         self._moves.append((step.source, step.path))
+        self._name_used(step.source, source.is_directory)
+        self._name_used(step.path, source.is_directory)
         move = self.transaction.rename_in_two if respelled else self.transaction.move
         move(step.source_display, step.source, step.path)
         self.reversal.moved(step.source, step.path)
@@ -153,6 +166,7 @@ class Preparation:
             inside = blocked_below(self._workspace, source)
             skipped = {*(blocked.path for blocked in inside.blocked), *inside.deny_files}
             self._left_out += len(skipped)
+            check_arrivals(self._workspace, [(step.source, step.path)], self._entries(step.source, skipped))
         elif source.stat and not stat.S_ISLNK(source.stat.st_mode):
             with source.open() as file:
                 if _is_gitignore(step.path):
@@ -184,6 +198,7 @@ class Preparation:
         self._make_way(location, step.path)
         self._moves.append((kept, step.path))
         self._restored[kept] = [Blocked(path, is_directory, False) for path, is_directory in step.blocked]
+        self._arriving += self._entries(kept, {path for path, _ in step.blocked})
         self._moved[kept] = trees.stat_mark(self._disk, kept)
         self.transaction.move(step.display, kept, step.path)
         self.reversal.created(step.path, stat.S_ISDIR(status.st_mode))
@@ -233,10 +248,22 @@ class Preparation:
             self.transaction.make_directory(self._workspace.display(directory), directory)
             self.reversal.made_directory(directory)
 
+    def _name_used(self, path: bytes, is_directory: bool) -> None:
+        """The gate judges paths in the tree as it is, so it could not pass the undo of such a change."""
+        self._parents.update(upwards(split(path)[0]))
+        if not is_directory:
+            self._leaves.add(path)
+        if clash := self._leaves.intersection(upwards(path)) & self._parents:
+            raise InvalidArgument(
+                f"{self._workspace.display(clash.pop())} is a file in one operation and a directory in another. "
+                "Make two calls."
+            )
+
     def _note_moved(self, source: Location, ignored: list[Blocked]) -> None:
         """Ignored entries are left out: builds rewrite them, and that should not stand in an undo's way."""
         for relative, status in trees.walk(self._disk, source.absolute, {entry.path for entry in ignored}):
             path = join(source.absolute, relative)
+            self._arriving.append((path, stat.S_ISDIR(status.st_mode)))
             if path in self._moved or stat.S_ISDIR(status.st_mode):
                 continue
             if status.st_size <= self._hashable_bytes and self._disk.may_read(path, status):
@@ -244,6 +271,11 @@ class Preparation:
                 self._moved[path] = trees.fingerprint(self._disk, path)
             else:
                 self._moved[path] = trees.size_mark(status)
+
+    def _entries(self, top: bytes, skipped: set[bytes]) -> list[tuple[bytes, bool]]:
+        return [
+            (join(top, path), stat.S_ISDIR(status.st_mode)) for path, status in trees.walk(self._disk, top, skipped)
+        ]
 
     def _kept_size(self, location: Location) -> int:
         size = 0

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import AccessDenied, Cancelled, NotFound
 from filelens.kernel import kernel
+from filelens.workspace.gate import describe
+from filelens.workspace.layout import Layout
 from filelens.workspace.location import Location
 from filelens.workspace.paths import as_directory, split_names
 from filelens.workspace.protection import check_not_a_source
 from filelens.workspace.rules.builtin import GITIGNORE
 from filelens.workspace.rules.files import read_small
+from filelens.workspace.rules.names import Rule
 from filelens.workspace.rules.scope import Scope, is_ignore
 from filelens.workspace.walk import Folder, Walk, list_one
 
@@ -72,15 +75,19 @@ def check_exposure(
     writes: Mapping[bytes, bytes | None],
     moves: Moves = (),
     restored: Mapping[bytes, Sequence[Blocked]] | None = None,
-) -> None:
+) -> bool:
     """Judges a whole change at once, since two steps can each be harmless alone.
 
     `writes` gives absolute paths their new content, or None for a removal. `restored` gives, for each source that lies
     outside the roots, what was blocked in it when it was taken away.
+
+    Returns whether blocked files are concerned at all. If so, the change must be made under `workspace.shifts`.
     """
     _check_sources(workspace, writes, moves)
-    if not workspace.roots[0].policy.blocks_ignored:
-        return
+    named = [*writes, *(path for move in moves for path in move if path)]
+    has_rules = any(path.endswith(b"/" + GITIGNORE) for path in named)
+    if not workspace.roots[0].policy.blocks_ignored or not (has_rules or any(map(os.path.isdir, named))):
+        return False
     future = _Future(workspace, writes, moves)
     suspects = {as_directory(top): blocked for top, blocked in (restored or {}).items()}
     for top in future.affected():
@@ -94,6 +101,25 @@ def check_exposure(
                 "this change would make a blocked file readable, by lifting the rule that covers it or by moving it "
                 "out from under that rule. Keep it covered, or ask a person to make the change."
             )
+    return any(suspects.values())
+
+
+def check_arrivals(workspace: Workspace, moves: Moves, entries: Iterable[tuple[bytes, bool]]) -> None:
+    """Refuses to move or copy a directory so that one of its `entries` lands on a path that may not be written.
+
+    `entries` are today's paths, each with whether it is a directory. Two kinds may land on an ignored path: what
+    comes back from outside the roots, and what is visible today only because git tracks it.
+    """
+    today, future, policy = _Future(workspace, {}, ()), _Future(workspace, {}, moves), workspace.roots[0].policy
+    for path, is_directory in entries:
+        later = future.layout.destination(path)
+        if not (rule := future.verdict(later, is_directory)):
+            continue
+        is_served = any(map(path.startswith, policy.roots))
+        if not is_ignore(rule) or (
+            policy.blocks_ignored and is_served and not today.has_ignore_rule(path, is_directory)
+        ):
+            raise AccessDenied(f"this change would write {workspace.display(later)}, which {describe(workspace, rule)}")
 
 
 class _Future:
@@ -103,19 +129,22 @@ class _Future:
         self._workspace, self._writes, self._moves = workspace, writes, moves
         self._policy = workspace.roots[0].policy
         self._scopes: dict[bytes, Scope] = {}
+        self.layout = Layout()
+        for step, (source, destination) in enumerate(moves):
+            self.layout.rename(source, destination or b"\0/%d" % step)
 
     def affected(self) -> set[bytes]:
         """Today's directories in which some verdict may change."""
         tops = set()
         for path in self._writes:
             if path.endswith(b"/" + GITIGNORE):
-                tops |= {path[: -len(GITIGNORE)], self._origin(path[: -len(GITIGNORE)])}
+                tops |= {path[: -len(GITIGNORE)], self.layout.origin(path[: -len(GITIGNORE)])}
         for step, (source, destination) in enumerate(self._moves):
             if destination is not None:
-                tops.add(self._origin(source + b"/", step))
+                tops.add(self.layout.origin(source + b"/", step))
             for path in filter(None, (source, destination)):
                 if path.endswith(b"/" + GITIGNORE):
-                    tops.add(self._origin(path[: -len(GITIGNORE)], step))
+                    tops.add(self.layout.origin(path[: -len(GITIGNORE)], step))
         found = set(filter(None, tops))
         # A walk does not reach a root that lies inside an ignored directory.
         return found | {root for root in self._policy.roots if root.startswith(tuple(found))}
@@ -125,11 +154,8 @@ class _Future:
         ahead = [(path, is_directory)]
         while ahead:
             path, is_directory = ahead.pop()
-            later = self._destination(path)
-            if later is None or not any(map(later.startswith, self._policy.roots)):
-                continue
-            cut = later.rindex(b"/") + 1
-            if self._scope(later[:cut]).judge(later[:cut], later[cut:], is_directory):
+            later = self.layout.destination(path)
+            if not any(map(later.startswith, self._policy.roots)) or self.verdict(later, is_directory):
                 continue
             if not is_directory:
                 return True
@@ -140,22 +166,14 @@ class _Future:
                 return True
         return False
 
-    def _destination(self, path: bytes) -> bytes | None:
-        for source, destination in self._moves:
-            if _is_within(path, source):
-                if destination is None:
-                    return None
-                path = destination + path[len(source) :]
-        return path
+    def verdict(self, path: bytes, is_directory: bool) -> Rule | None:
+        cut = path.rindex(b"/") + 1
+        return self._scope(path[:cut]).judge(path[:cut], path[cut:], is_directory)
 
-    def _origin(self, path: bytes, steps: int | None = None) -> bytes | None:
-        """Where the thing is today that would be at `path` after so many moves; None if it would have left."""
-        for source, destination in reversed(self._moves[:steps]):
-            if destination is not None and _is_within(path, destination):
-                path = source + path[len(destination) :]
-            elif _is_within(path, source):
-                return None
-        return path
+    def has_ignore_rule(self, path: bytes, is_directory: bool) -> bool:
+        """Whether or not git tracks it."""
+        cut = path.rindex(b"/") + 1
+        return self._scope(path[:cut]).ignoring(path[cut:], is_directory) is not None
 
     def _scope(self, directory: bytes) -> Scope:
         if directory not in self._scopes:
@@ -163,14 +181,14 @@ class _Future:
             for path, name in _way_down(top, directory):
                 if path not in self._scopes:
                     above = self._scopes[path[: -len(name) - 1]].enter(name) if name else self._policy.above(top)
-                    origin = self._origin(path)
+                    origin = self.layout.origin(path)
                     markers = None if origin else ()
                     content = self._gitignore(path + GITIGNORE)
                     self._scopes[path] = self._policy.inside(above, path, None, origin or b"", markers, content)
         return self._scopes[directory]
 
     def _gitignore(self, path: bytes) -> bytes:
-        origin = self._origin(path)
+        origin = self.layout.origin(path)
         for candidate in (path, origin):
             if candidate is not None and candidate in self._writes:
                 return self._writes[candidate] or b""
@@ -226,10 +244,6 @@ def _directory_at(workspace: Workspace, directory: bytes) -> Location | None:
     path = directory[:-1] or directory
     is_served = any(directory.startswith(root.directory) for root in workspace.roots)
     return workspace.locate(path) if is_served and os.path.isdir(path) and not os.path.islink(path) else None
-
-
-def _is_within(path: bytes, top: bytes) -> bool:
-    return path.startswith(top) and path[len(top) : len(top) + 1] in (b"", b"/")
 
 
 def _way_down(top: bytes, directory: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from filelens.change.storage import system
 from filelens.kernel.anchor import Anchor
+from filelens.workspace.layout import split
 from filelens.workspace.paths import as_directory
 
 _OPEN_DIRECTORIES = 64
 _SINGLE_FLUSHES = 16
 """Past this many files or directories, one flush of the file system costs less than one each."""
+_NOTHING_THERE = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ}
 _NO_LINKS = {errno.EPERM, errno.EMLINK, errno.EACCES, *system.UNSUPPORTED}
 
 
@@ -29,20 +31,8 @@ def overlap(these: Collection[bytes], those: Collection[bytes]) -> bool:
     return any(is_within(one, other) or is_within(other, one) for one in these for other in those)
 
 
-def split(path: bytes) -> tuple[bytes, bytes]:
-    directory, _, name = path.rpartition(b"/")
-    return directory if b"/" in directory else directory + b"/", name  # The top, `/` or `C:/`, keeps its slash.
-
-
 def join(directory: bytes, relative: bytes) -> bytes:
     return as_directory(directory) + relative if relative else directory
-
-
-def upwards(path: bytes) -> Iterator[bytes]:
-    """`path`, then each directory above it."""
-    yield path
-    while path != (path := split(path)[0]):
-        yield path
 
 
 class _At(NamedTuple):
@@ -81,7 +71,7 @@ class Disk:
             directory, name = split(path)
             return self.directory(directory).stat(name)
         except OSError as error:
-            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            if error.errno in _NOTHING_THERE:
                 return None
             raise
 

@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from filelens.change.storage.disk import join, upwards
+from filelens.change.storage.disk import join
 from filelens.errors import Cancelled
 from filelens.kernel.protocol import Stop
+from filelens.workspace.layout import upwards
 
 try:
     import fcntl

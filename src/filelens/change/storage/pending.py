@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from filelens.change.storage import trees
-from filelens.change.storage.disk import Disk, is_within, join, split
+from filelens.change.storage.disk import Disk, is_within, join
 from filelens.change.storage.journal import Journal, as_path
+from filelens.workspace.layout import split
 from filelens.workspace.rules.builtin import TEMPORARY_PREFIX
 
 _log = logging.getLogger(__name__)

@@ -19,12 +19,12 @@ from enum import IntEnum
 
 from filelens.change.plan import Write
 from filelens.change.storage import contents, trees
-from filelens.change.storage.disk import Disk, join, split, upwards
+from filelens.change.storage.disk import Disk, join
 from filelens.change.storage.journal import Journal, Statement, new_id
-from filelens.change.storage.layout import Layout
 from filelens.change.storage.pending import Pending, Rename
 from filelens.errors import Cancelled, FilelensError, InvalidArgument
 from filelens.kernel.protocol import Stop
+from filelens.workspace.layout import Layout, split, upwards
 from filelens.workspace.rules.builtin import TEMPORARY_PREFIX
 
 _ADVICE = {

@@ -107,8 +107,9 @@ class Document:
         """The splices that make `content` the whole text. A named codec replaces the file's own."""
         if not self._named:
             self._require_decoding("it is not rewritten")
-        old = self.text if self.encoding.bom or not self._marked.bom else Document(self.name, self.content).text
-        ending = _uniform_ending(old)
+        # Only the NULs of a wide codec would hide the old line endings, whichever codec is named.
+        is_wide = not self._marked.bom and b"\0" in self.content[:CHUNK_BYTES]
+        ending = _uniform_ending(self.text if is_wide or self.encoding.bom else Document(self.name, self.content).text)
         if not self.encoding.bom:
             self.encoding = for_new_file(self._named)
         text = with_ending(utf8(content.removeprefix(_BOM) if self.encoding.bom else content), ending)

@@ -43,9 +43,9 @@ def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Spl
         if not places and text.count(b"\n") == text.count(b"\r\n"):
             with_returns = _exact_places(text, with_ending(old, b"\r\n"), most, single)
             places = [place._replace(forgiven=Forgiven.LINE_ENDINGS) for place in with_returns]
-        elif either := quote.places(text, stop, most):
+        elif either := quote.places(text, stop, single):
             places = either if len(either) > len(places) else places
-    places = places or quote.places(text, stop, most)
+    places = places or quote.places(text, stop, single)
     if not places:
         raise _missed(text, old, new, name)
     if len(places) > MOST_SPLICES:
@@ -58,8 +58,8 @@ def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Spl
     if forgiven:
         return [quote.splice(text, place) for place in places], forgiven
     splices = [Splice(place.start, place.end, new) for place in places]
-    # Old text that spells its line endings out may mean to change them.
-    return (splices if b"\r" in old else following_endings(text, splices)), forgiven
+    changes_endings = with_ending(old, b"\n") == with_ending(new, b"\n")
+    return (splices if changes_endings else following_endings(text, splices)), forgiven
 
 
 def _exact_places(text: bytes, old: bytes, most: int, overlapping: bool) -> list[Place]:

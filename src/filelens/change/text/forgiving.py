@@ -16,8 +16,10 @@ from filelens.change.text.alignment import shared_lines
 from filelens.change.text.document import ending_near, with_ending
 from filelens.change.text.indentation import Reindent, find_reindent, indent_of
 from filelens.change.text.splices import Splice
-from filelens.errors import Cancelled
+from filelens.errors import Cancelled, InvalidArgument
 from filelens.kernel.protocol import Stop
+
+_GRADED_LINES = 30_000
 
 
 class Forgiven(IntEnum):
@@ -56,8 +58,8 @@ class Quote:
         self._new = split_lines(new)
         self._new_uses_tabs = any(b"\t" in indent_of(line) for line in self._new)
 
-    def places(self, text: bytes, stop: Stop, most: int | None = None) -> list[Place]:
-        """The places of the best grade, overlapping ones too. It may stop at `most` of them."""
+    def places(self, text: bytes, stop: Stop, single: bool) -> list[Place]:
+        """The places of the best grade, overlapping ones too. If a `single` one is wanted, maybe not all."""
         wanted = b"\n".join(map(bytes.strip, self._old))
         if not wanted.strip() and len(self._old) == 1:
             return []
@@ -66,6 +68,8 @@ class Quote:
         lengths: list[int] = []
         best: list[Place] = []
         number, counted, tried = 0, 0, -1
+        # Candidates overlap in repetitive text, where grading them all would be quadratic.
+        lines_left = _GRADED_LINES + (0 if single else 4 * len(lines))
         for found in occurrences(stripped, wanted):
             number += stripped.count(b"\n", counted, found)
             counted = found
@@ -73,6 +77,13 @@ class Quote:
                 continue
             if stop.is_set():
                 raise Cancelled
+            if tried >= 0 and (lines_left := lines_left - len(self._old)) < 0:
+                if single and len(best) > 1:
+                    break
+                raise InvalidArgument(
+                    "The old text is not in the file as quoted, and too many places differ from it only in white "
+                    "space. Copy it exactly, with a line that sets the place apart."
+                )
             tried = number
             lengths = lengths or [0, *accumulate(map(len, lines))]
             last = number + len(self._old) - 1
@@ -82,25 +93,22 @@ class Quote:
                     best = []
                 if not best or place.forgiven == best[0].forgiven:
                     best.append(place)
-                if len(best) == most:
-                    break
         return best
 
     def splice(self, text: bytes, place: Place) -> Splice:
         """Lines that the edit leaves as they were keep the file's own bytes, endings included."""
-        actual = text[place.start : place.end].split(b"\n")
-        ending = ending_near(text, place.start)
+        *ended, last = text[place.start : place.end].split(b"\n")
+        actual = [*(line.removesuffix(b"\r") for line in ended), last]
+        endings = [*(b"\r\n" if line.endswith(b"\r") else b"\n" for line in ended), ending_near(text, place.end)]
         parts: list[bytes] = []
+        old_index = -1
         for index, line in enumerate(self._new):
-            kept = self._kept.get(index)
-            if kept is not None:
-                line = actual[kept]
-                if kept < len(actual) - 1:
-                    ending = b"\r\n" if line.endswith(b"\r") else b"\n"
-                    line = line.removesuffix(b"\r")
+            old_index = self._kept.get(index, min(old_index + 1, len(ended)))
+            if index in self._kept:
+                line = actual[old_index]
             elif place.reindent and line.strip() and (index or place.whole_first_line):
                 line = place.reindent(indent_of(line)) + line.lstrip(b" \t")
-            parts += line, ending
+            parts += line, endings[old_index]
         return Splice(place.start, place.end, b"".join(parts[:-1]))
 
     @cached_property

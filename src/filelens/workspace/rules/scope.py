@@ -14,6 +14,7 @@ from filelens.workspace.rules.git import Repository
 from filelens.workspace.rules.names import NameSet, Rule
 from filelens.workspace.rules.ruleset import Kind, Layer
 
+_MAX_PLAIN_NAMES = 256
 _ALWAYS_DENIED, _SECRETS = (rules.top for rules in (ALWAYS_DENIED, SECRETS) if rules.top)
 
 
@@ -44,6 +45,7 @@ class Scope:
         layers = state.deny + state.allow + state.ignore
         self._moving = [layer for layer in layers if not layer.is_steady]
         self._below: dict[tuple[Layer | None, ...], Scope] = {}
+        self._plain: set[bytes] = set()
         self.is_steady = not self._moving
         self._judges_all = bool(state.denied_by or state.secret_by or state.ignored_by)
         self._exact = [names for layer in layers if not layer.rules.fold for names in layer.name_sets]
@@ -77,7 +79,7 @@ class Scope:
             return None
         if rule := state.secret_by or _hit(_SECRETS, name, is_directory):
             return rule
-        rule = self._ignoring(name, is_directory)
+        rule = self.ignoring(name, is_directory)
         if rule is None or (is_directory and directory + name + b"/" in state.roots):
             return None
         repository = state.ignored_in if state.ignored_by else state.repository
@@ -90,7 +92,7 @@ class Scope:
         state = self.state
         if self._is_plain(name):
             return self.pass_into(name)
-        ignored_by = self._ignoring(name, True)
+        ignored_by = self.ignoring(name, True)
         return self.pass_into(name).changed(
             allowed=self._allows(name, True),
             denied_by=self._denial(name, True),
@@ -116,7 +118,14 @@ class Scope:
         return self.changed(uses_gitignore=False, ignore=(), repository=None, ignored_by=None, ignored_in=None)
 
     def _is_plain(self, name: bytes) -> bool:
-        return not self.screen(name + b"\0")
+        """Remembers some answers, since the gate passes through the same few directories again and again."""
+        if name not in self._plain:
+            if self.screen(name + b"\0"):
+                return False
+            if len(self._plain) >= _MAX_PLAIN_NAMES:
+                self._plain.clear()
+            self._plain.add(name)
+        return True
 
     def _denial(self, name: bytes, is_directory: bool) -> Rule | None:
         if self.state.denied_by:
@@ -132,7 +141,7 @@ class Scope:
                 return not rule.negated
         return self.state.allowed
 
-    def _ignoring(self, name: bytes, is_directory: bool) -> Rule | None:
+    def ignoring(self, name: bytes, is_directory: bool) -> Rule | None:
         if self.state.ignored_by:
             return self.state.ignored_by
         for layer in self.state.ignore:

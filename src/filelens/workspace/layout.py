@@ -3,8 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterator
 
-from filelens.change.storage.disk import upwards
+
+def split(path: bytes) -> tuple[bytes, bytes]:
+    """An absolute path's directory and name."""
+    directory, _, name = path.rpartition(b"/")
+    return directory if b"/" in directory else directory + b"/", name  # The top, `/` or `C:/`, keeps its slash.
+
+
+def upwards(path: bytes) -> Iterator[bytes]:
+    """`path`, then each directory above it."""
+    yield path
+    while path != (path := split(path)[0]):
+        yield path
 
 
 class Layout:
@@ -19,9 +31,9 @@ class Layout:
             self._above.update(upwards(path))
         self._renames.append((source, target))
 
-    def origin(self, path: bytes) -> bytes | None:
-        """Where the entry that will be at `path` is now. None if the renames leave that place empty."""
-        before = len(self._renames)
+    def origin(self, path: bytes, before: int | None = None) -> bytes | None:
+        """Where the entry is now that will be at `path`, after all renames or before one. None if it will be empty."""
+        before = len(self._renames) if before is None else before
         while earlier := [
             (indexes[place - 1], above)
             for above in upwards(path)
