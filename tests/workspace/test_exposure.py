@@ -6,6 +6,7 @@ from views import git, passes
 
 from filelens.errors import AccessDenied
 from filelens.workspace.exposure import Blocked, blocked_below, check_exposure, check_removable
+from filelens.workspace.rules.policy import Policy
 
 FILES = {
     ".gitignore": "/conf/keys\n*.log\nbuild/\nempty/\n",
@@ -134,3 +135,19 @@ def test_gits_own_settings_are_never_written(make, root, home):
     for path in ("my-ignores", f"{home}/.gitconfig", f"{home}/.config/git/ignore"):
         assert not passes(workspace, path, write=True, must_exist=False)
     assert not is_let_through(workspace, home, moves=[("staged", ".config")])
+
+
+def test_a_read_that_overlaps_a_move_of_blocked_files_is_not_shown(serve, monkeypatch):
+    client = serve({"pub/keys": "public\n", "conf/keys": "private\n", "conf/.gitignore": "keys\n"})
+    swaps = [[{"source": "pub", "destination": "old"}, {"source": "conf", "destination": "pub"}]]
+    inside = Policy.inside
+
+    def swap_once_the_rules_are_read(self, scope, directory, *more):
+        if directory.endswith(b"/pub/") and swaps:
+            client.ok("move_file", operations=swaps.pop())
+            return scope
+        return inside(self, scope, directory, *more)
+
+    monkeypatch.setattr(Policy, "inside", swap_once_the_rules_are_read)
+    assert client.refused("read_file", path="pub/keys").text.startswith("Access denied")
+    assert not swaps

@@ -7,6 +7,7 @@ import os
 import reprlib
 import time
 from collections.abc import Mapping
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +83,10 @@ class Toolbox:
         try:
             tool = self._find(name)
             call.tool, call.arguments = name, read_arguments(tool.params, arguments)
-            answer = tool.handler(call, **call.arguments)
+            handle = partial(tool.handler, call, **call.arguments)
+            # Changes take turns, and a search session outlives its call, so it makes the same check itself.
+            runs_once = tool.writes or tool.group == "sessions"
+            answer = handle() if runs_once else self.workspace.shifts.undisturbed(handle, call.stop)
             reply = Reply(answer) if isinstance(answer, str) else answer
         except Exception as error:
             reply = Reply(explain(error), is_error=True)

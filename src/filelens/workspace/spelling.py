@@ -17,11 +17,7 @@ def stored_name(directory: Anchor, name: bytes, status: os.stat_result) -> bytes
 
     Rules are about that name, so `BUILD` must not get past a rule for `build`.
     """
-    if name.isascii() and not may_be_short_name(name):
-        other = name.swapcase()
-        if other == name or not directory.has(other):
-            return name
-    elif not may_be_short_name(name) and not any(map(directory.has, _other_forms(name))):
+    if not may_be_short_name(name) and not any(map(directory.has, _other_forms(name))):
         return name
     listed = [os.fsencode(entry.name) for entry in directory.entries()]
     if name in listed:
@@ -57,6 +53,8 @@ def nearest(name: bytes, visible: list[bytes]) -> list[bytes]:
 
 
 def _other_forms(name: bytes) -> set[bytes]:
+    if name.isascii():
+        return {name.swapcase()} - {name}
     from unicodedata import category, normalize
 
     text = name.decode("utf-8", "surrogateescape")

@@ -57,8 +57,7 @@ def top(path: bytes) -> bytes:
 
 def may_be_short_name(name: bytes) -> bool:
     """Whether this could be the 8.3 alias of a longer name, such as `ENV~1` for `.env`."""
-    stem = name.partition(b".")[0]
-    return len(name) <= 12 and b"~" in stem and stem.rpartition(b"~")[2].isdigit()
+    return 0x7E in name and len(name) <= 12 and name.partition(b".")[0].partition(b"~")[2][-1:].isdigit()
 
 
 def from_uri(host: bytes, path: bytes) -> bytes:

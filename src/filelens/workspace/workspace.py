@@ -15,6 +15,7 @@ from filelens.workspace.root import Root
 from filelens.workspace.rules.policy import Policy
 from filelens.workspace.rules.scope import Scope, is_ignore
 from filelens.workspace.settings import Settings
+from filelens.workspace.shifts import Shifts
 from filelens.workspace.survey import CatalogSurvey, Survey, WalkSurvey
 from filelens.workspace.walk import Folder, Walk, list_one
 
@@ -28,6 +29,7 @@ class Workspace:
         self.roots: list[Root] = []
         self.missing: list[str] = []
         """The roots that could not be opened, as they were given."""
+        self.shifts = Shifts()
         self._open(settings.writable, settings.read_only)
 
     def set_roots(self, directories: Iterable[str]) -> None:

@@ -99,6 +99,8 @@ class Policy:
         base, descriptor = anchor.at(prefix) if anchor else (prefix or directory, None)
         if markers is None:
             markers = self._markers_in(directory, base, descriptor)
+        if not markers and gitignore is None and directory not in self.roots:
+            return scope
         if directory in self.roots:
             deny, allow = _joined(state.deny, self._root_deny), _joined(self._root_allow, state.allow)
             state = state._replace(deny=deny, allow=allow, ignored_by=None, ignored_in=None)
