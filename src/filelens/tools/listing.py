@@ -22,7 +22,7 @@ from filelens.workspace.walk import Skipped
 SORT_BY = Param("sort_by", default="name", choices=("name", "size", "modified"))
 _HERE = Param("path", default=".")
 _EXCLUDE = Param("exclude_patterns", str, "Globs; a directory that matches is not entered", many=True)
-_INCLUDE_IGNORED = Param("include_ignored", bool, default=False)
+_INCLUDE_IGNORED = Param("include_ignored", bool, "Only under --gitignore hide", default=False)
 _FILE, _DIRECTORY = {"f", "file", "files"}, {"dir", "directory", "directories", "folder", "d"}
 
 Filter = Callable[[bytes], bytes]

@@ -29,8 +29,8 @@ GROUPS = ("lens", "write", "sessions", "review", "classic")
 MODULES: tuple[str, ...] = (
     "listing",
     "reading",
-    # "grep",
-    # "info",
+    "grep",
+    "info",
     # "grounding",
     "writing",
     # "sessions",
