@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import compileall
 import pkgutil
 import shutil
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
+import filelens
 from bench.harness import Bench, describe_machine
 
 
@@ -26,6 +28,8 @@ def main() -> int:
     modules = [import_module(f"bench.{name}") for name in options.topics or names]
     settings = dict(pair.partition("=")[::2] for pair in options.set)
 
+    # An installed wheel has bytecode. A checkout under PYTHONDONTWRITEBYTECODE would be compiled on every start.
+    compileall.compile_dir(Path(filelens.__file__).parent, quiet=2)
     print(describe_machine())
     missed: list[str] = []
     for module in modules:

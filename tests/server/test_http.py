@@ -23,7 +23,7 @@ from filelens.server.guard import LARGEST_BODY
 pytestmark = pytest.mark.one_kernel
 
 HELLO = message("initialize", hello(), id=1)
-ROUTES = [("POST", "/mcp"), ("GET", "/"), ("GET", "/health"), ("GET", "/api/state"), ("GET", "/nowhere")]
+ROUTES = [("POST", "/mcp"), ("GET", "/"), ("GET", "/health"), ("GET", "/api/reviews"), ("GET", "/nowhere")]
 
 
 @dataclass
@@ -101,10 +101,10 @@ def test_each_token_opens_only_its_own_routes(web):
     for wrong in (None, "Bearer", "Bearer é", f"Basic {web.token}", f"Bearer {web.token}x", f"Bearer {web.ui_token}"):
         response, _ = web.send("POST", "/mcp", HELLO, Authorization=wrong)
         assert (response.status, response.getheader("WWW-Authenticate")) == (401, "Bearer")
-    for method, path in [("GET", "/api/state"), ("POST", "/api/state"), ("POST", "/"), ("GET", "//api/state")]:
+    for method, path in [("GET", "/api/reviews"), ("POST", "/api/reviews"), ("POST", "/"), ("GET", "//api/reviews")]:
         assert web.status(method, path) == web.status(method, path, Authorization=None) == 401
-    assert web.status("GET", "/static/../api/state", Authorization=None) == 404
-    assert web.status("GET", "/api/state", Authorization=f"Bearer {web.ui_token}") == 200
+    assert web.status("GET", "/static/../api/reviews", Authorization=None) == 404
+    assert web.status("GET", "/api/reviews", Authorization=f"Bearer {web.ui_token}") == 200
     assert web.status("GET", "/", Authorization=None) == web.status("GET", "/health", Authorization=None) == 200
 
 

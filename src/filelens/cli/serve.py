@@ -52,18 +52,19 @@ def main(argv: list[str]) -> int:
     from filelens.search.index import start_indexing
     from filelens.tools.registry import Toolbox
 
-    with (
-        closing(shared.open_workspace(settings)) as workspace,
-        closing(Toolbox(workspace, shared.read_tool_options(options))) as toolbox,
-    ):
-        endpoint = _open_endpoint(options, settings) if options.http or options.ui else None
-        start_indexing(workspace)
-        from filelens.server.lifetime import serve
+    toolbox = Toolbox(shared.open_workspace(settings), shared.read_tool_options(options))
+    endpoint = _open_endpoint(options, settings) if options.http or options.ui else None
+    if not options.http and os.isatty(0):
+        print("filelens: waiting for an MCP client on stdin. Ctrl-C ends it; see also --help.", file=sys.stderr)
+    start_indexing(toolbox.workspace)
+    from filelens.server.lifetime import serve
 
-        gc.freeze()
-        gc.enable()
+    gc.freeze()
+    gc.enable()
+    with closing(toolbox):
         serve(toolbox, endpoint)
-    return 0
+    # Every change is finished. A normal exit would still wait for a stuck read, and free a huge catalog piece by piece.
+    os._exit(0)
 
 
 def _open_endpoint(options: argparse.Namespace, settings: Settings) -> Endpoint:

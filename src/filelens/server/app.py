@@ -9,12 +9,11 @@ import base64
 import logging
 import reprlib
 import threading
-import time
 from typing import Any
 
 import mcp_types as types
 from mcp import MCPError
-from mcp.server import Server
+from mcp.server import CallNext, HandlerResult, Server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from filelens import __version__
@@ -46,7 +45,8 @@ class App:
             instructions=instructions(toolbox),
             get_tool_input_schema=lambda _: None,  # no argument travels in a header
         )
-        self.server.middleware.clear()  # the SDK's tracing, which costs time even with nothing to export to
+        # This replaces the SDK's tracing, which costs time even with nothing to export to.
+        self.server.middleware = [self._shortcut]
         handle = self.server.add_request_handler
         handle("tools/list", types.PaginatedRequestParams, self._list_tools)
         handle("tools/call", types.CallToolRequestParams, self._call_tool)
@@ -76,21 +76,33 @@ class App:
         except Exception:
             log.exception("could not recover the journal")
 
+    async def _shortcut(self, context: Context, call_next: CallNext) -> HandlerResult:
+        """Spares a plainly well-formed call three passes through the SDK's models. All else takes the usual way."""
+        if (
+            context.method == "tools/call"
+            and self._roots is None
+            and context.protocol_version not in MODERN_PROTOCOL_VERSIONS
+            and context.session.client_params is not None
+            and context.request_id is not None
+        ):
+            match context.params:
+                case {"name": str(name), "arguments": dict(arguments), **others} if others.keys() <= {"_meta"}:
+                    reply = await self.calls.run_tool(context, name, arguments)
+                    return _tool_result(reply) if isinstance(reply, Reply) else reply
+        return await call_next(context)
+
     async def _list_tools(self, context: Context, _: types.PaginatedRequestParams) -> Result:
         tools = self._toolbox.listed(roots_to_come=self._roots is not None and self._roots.offered(context))
         return {"tools": [tool.declaration() for tool in tools], **_UNCACHED}
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Result:
-        started = time.perf_counter()
-        if self._roots and params.request_state is None and (question := await self._roots.settle(context, params)):
+        if params.request_state is not None:
+            reply = await self.calls.resume(context, params)
+        elif self._roots and (question := await self._roots.settle(context, params)):
             return question
-        reply = await self.calls.run_tool(context, params)
-        if not isinstance(reply, Reply):
-            return reply
-        outcome = "failed" if reply.is_error else "answered"
-        log.info("%.80r %s in %.1f ms", params.name, outcome, (time.perf_counter() - started) * 1000)
-        text = [{"type": "text", "text": reply.text}] if reply.text or not reply.media else []
-        return {"content": [*text, *map(_media_block, reply.media)], "isError": reply.is_error, **_COMPLETE}
+        else:
+            reply = await self.calls.run_tool(context, params.name, params.arguments or {})
+        return _tool_result(reply) | _COMPLETE if isinstance(reply, Reply) else reply
 
     async def _list_resources(self, _context: Context, _: types.PaginatedRequestParams) -> Result:
         return {"resources": resources.RESOURCES, **_UNCACHED}
@@ -111,6 +123,11 @@ class App:
         if reply.is_error:
             raise MCPError(code, reply.text, {"uri": uri})
         return {"contents": [{"uri": uri, "mimeType": resources.MIME_TYPE, "text": reply.text}], **_UNCACHED}
+
+
+def _tool_result(reply: Reply) -> dict[str, Any]:
+    text = [{"type": "text", "text": reply.text}] if reply.text or not reply.media else []
+    return {"content": [*text, *map(_media_block, reply.media)], "isError": reply.is_error}
 
 
 def _media_block(media: Media) -> dict[str, Any]:

@@ -32,6 +32,7 @@ _QUICK_SECONDS = 0.002
 _FORM = "form"
 
 Context = ServerRequestContext[Any]
+Outcome = Reply | types.InputRequiredResult
 
 
 @dataclass(eq=False)
@@ -62,23 +63,19 @@ class Calls:
         self._parked: dict[str, _Job] = {}
         self._closing = False
 
-    async def run_tool(
-        self, context: Context, params: types.CallToolRequestParams
-    ) -> Reply | types.InputRequiredResult:
-        request = params.name, params.arguments or {}
-        if params.request_state is not None:
-            return await self._follow(context, self._resume(params, request))
-        tool = self._toolbox.tools.get(params.name)
-        return await self.run(context, partial(self._toolbox.run, *request), request, bool(tool and tool.writes))
+    async def run_tool(self, context: Context, name: str, arguments: dict[str, Any]) -> Outcome:
+        tool = self._toolbox.tools.get(name)
+        work = partial(self._toolbox.run, name, arguments)
+        return await self.run(context, work, (name, arguments), bool(tool and tool.writes))
 
     async def run(
         self, context: Context, work: Callable[[Call], Reply], request: object = None, writes: bool = False
-    ) -> Reply | types.InputRequiredResult:
+    ) -> Outcome:
         if self._closing:
             return Reply("The server is shutting down. Try again when it is back.", is_error=True)
         job = _Job(self._toolbox.new_call(self._over_http), request, writes)
         if _shows_forms(context):
-            stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+            stateless = job.call.stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
             job.call.elicit = partial(self._ask_in_reply, job) if stateless else partial(self._ask_now, context)
         alone = not self._running
         job.done = self._pool.submit(work, job.call)
@@ -111,7 +108,7 @@ class Calls:
         self._running.discard(job)
         job.news.set()
 
-    async def _follow(self, context: Context, job: _Job) -> Reply | types.InputRequiredResult:
+    async def _follow(self, context: Context, job: _Job) -> Outcome:
         started = time.monotonic()
         wants_progress = context.meta is not None and "progress_token" in context.meta
         try:
@@ -154,10 +151,10 @@ class Calls:
         self._parked[nonce] = job
         return types.InputRequiredResult(input_requests={_FORM: form}, request_state=nonce)
 
-    def _resume(self, params: types.CallToolRequestParams, request: object) -> _Job:
+    async def resume(self, context: Context, params: types.CallToolRequestParams) -> Outcome:
         nonce = params.request_state or ""
         job = self._parked.get(nonce)
-        if job is None or job.request != request:
+        if job is None or job.request != (params.name, params.arguments or {}):
             raise MCPError(
                 types.INVALID_PARAMS, "This requestState is used up or belongs to another call. Call again without it."
             )
@@ -167,7 +164,7 @@ class Calls:
             answer, job.question = job.question[1], None
             with suppress(InvalidStateError):  # the question was withdrawn
                 answer.set_result(_answer(response))
-        return job
+        return await self._follow(context, job)
 
 
 def _shows_forms(context: Context) -> bool:

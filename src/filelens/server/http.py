@@ -59,7 +59,7 @@ async def serving_http(endpoint: Endpoint, server: Server[Any], toolbox: Toolbox
     if endpoint.ui_token:
         from filelens.server.ui.app import ui_routes
 
-        routes += ui_routes(toolbox, endpoint.ui_link)
+        routes += ui_routes(toolbox, endpoint)
     config = uvicorn.Config(
         Guard(Starlette(routes=routes), endpoint),
         lifespan="off",

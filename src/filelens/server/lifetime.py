@@ -7,7 +7,7 @@ import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from mcp.server import Server
@@ -76,5 +76,4 @@ async def _serving_stdio(server: Server[Any], end: Callable[[], None]) -> AsyncI
     yield
     transport.end()
     await conversation
-    with suppress(TimeoutError):
-        await asyncio.wait_for(transport.writer.flushed.wait(), FLUSH_SECONDS)
+    await transport.writer.close(FLUSH_SECONDS)

@@ -45,6 +45,8 @@ class LineReader:
         if _can_watch(descriptor):
             self._loop.add_reader(descriptor, self._read_ready)
         else:
+            if os.name == "posix":
+                os.set_blocking(descriptor, True)
             threading.Thread(target=self._read_on_thread, name="stdin", daemon=True).start()
 
     def _read(self) -> bytes:
@@ -91,8 +93,8 @@ class Writer:
         self._descriptor, self._on_broken = descriptor, on_broken
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[memoryview] = deque()
-        self.flushed = asyncio.Event()
-        self.flushed.set()
+        self._flushed = asyncio.Event()
+        self._flushed.set()
         if _can_watch(descriptor):
             os.set_blocking(descriptor, False)
             if sys.platform == "linux":
@@ -103,8 +105,15 @@ class Writer:
 
     def write(self, data: bytes) -> None:
         self._waiting.append(memoryview(data))
-        if self.flushed.is_set():
+        if self._flushed.is_set():
             self._flush()
+
+    async def close(self, seconds: float) -> None:
+        """Gives the reader a while to take the rest, and leaves the pipe as the next process to share it expects."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._flushed.wait(), seconds)
+        if _can_watch(self._descriptor):
+            os.set_blocking(self._descriptor, True)
 
     def _flush(self) -> None:
         try:
@@ -113,13 +122,13 @@ class Writer:
                 if rest := self._waiting.popleft()[written:]:
                     self._waiting.appendleft(rest)
         except BlockingIOError:
-            if self.flushed.is_set():
-                self.flushed.clear()
+            if self._flushed.is_set():
+                self._flushed.clear()
                 self._loop.add_writer(self._descriptor, self._flush)
             return
         except OSError:
             self._waiting.clear()
             self._on_broken()
-        if not self.flushed.is_set():
+        if not self._flushed.is_set():
             self._loop.remove_writer(self._descriptor)
-            self.flushed.set()
+            self._flushed.set()
