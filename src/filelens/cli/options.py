@@ -44,17 +44,24 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def add_workspace_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("what is visible").add_argument
-    add("-d", "--directories", metavar="DIR", nargs="+", action="extend", default=[], help="read-write roots")
-    add("--root", metavar="DIR", dest="directories", action="append", help="one read-write root")
-    add("--read-only", "--allowed-dir", metavar="DIR", action="append", default=[], help="a read-only root")
+def add_rule_options(group: argparse._ArgumentGroup, *ignore_files_aliases: str) -> None:
+    add = group.add_argument
     add("--deny", metavar="PATTERN", action="append", default=[], help="block a gitignore pattern or a directory")
     add("--allow", metavar="PATTERN", action="append", default=[], help="lift ignore rules and the secret list here")
-    add("-i", "--ignore-files", metavar="A,B", type=_names, action="extend", default=[], help="more deny files")
+    flags = (*ignore_files_aliases, "--ignore-files")
+    add(*flags, metavar="A,B", type=_names, action="extend", default=[], help="more deny files")
     add("--gitignore", choices=("block", "hide", "off"), default="block", help="what becomes of ignored paths (block)")
     add("--enable-gitignore", dest="gitignore", action="store_const", const="block", help="--gitignore block")
     add("--disable-gitignore", dest="gitignore", action="store_const", const="off", help="--gitignore off")
+
+
+def add_workspace_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what is visible")
+    add = group.add_argument
+    add("-d", "--directories", metavar="DIR", nargs="+", action="extend", default=[], help="read-write roots")
+    add("--root", metavar="DIR", dest="directories", action="append", help="one read-write root")
+    add("--read-only", "--allowed-dir", metavar="DIR", action="append", default=[], help="a read-only root")
+    add_rule_options(group, "-i")
 
     add = parser.add_argument_group("search resources").add_argument
     add("--no-index", action="store_true", help="scan files on every search")
@@ -150,24 +157,28 @@ def _with_home(patterns: Sequence[str]) -> tuple[str, ...]:
     return tuple(os.path.expanduser(pattern) if pattern.startswith("~/") else pattern for pattern in patterns)
 
 
-def read_settings(options: argparse.Namespace, fallback: Sequence[str] = ()) -> Settings:
-    """The roots are `fallback` when neither the options nor the environment name one."""
-    writable = [*getattr(options, "roots", ()), *options.directories]
-    if not writable and not options.read_only:
-        writable = _listed_in("FILELENS_ALLOWED_DIRS") or list(fallback)
+def read_rules(options: argparse.Namespace) -> Settings:
+    """Settings with no roots yet, from `add_rule_options` and `--threads`."""
     settings = Settings(
-        writable=absolute(writable),
-        read_only=absolute(options.read_only),
         deny=_with_home(options.deny) + absolute(_listed_in("FILELENS_DENIED_DIRS")),
         allow=_with_home(options.allow),
         ignore_files=tuple(options.ignore_files),
         gitignore=options.gitignore,
         state_dir=default_state_dir(),
-        index=not options.no_index,
     )
+    return settings._replace(threads=options.threads or settings.threads)
+
+
+def read_settings(options: argparse.Namespace, fallback: Sequence[str] = ()) -> Settings:
+    """The roots are `fallback` when neither the options nor the environment name one."""
+    writable = [*getattr(options, "roots", ()), *options.directories]
+    if not writable and not options.read_only:
+        writable = _listed_in("FILELENS_ALLOWED_DIRS") or list(fallback)
+    roots = absolute(writable), absolute(options.read_only)
+    settings = read_rules(options)._replace(writable=roots[0], read_only=roots[1], index=not options.no_index)
     if options.index_memory is not None:
         settings = settings._replace(index_memory=options.index_memory * MEGABYTE)
-    return settings._replace(threads=options.threads or settings.threads)
+    return settings
 
 
 def read_tool_options(options: argparse.Namespace, groups: tuple[str, ...] | None = None) -> ToolOptions:

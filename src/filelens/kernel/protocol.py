@@ -14,7 +14,8 @@ class Stop(Protocol):
 
     def __init__(self, seconds: float | None = None, parent: Stop | None = None) -> None: ...
 
-    def set(self) -> None: ...
+    def set(self, after: float = 0) -> None:
+        """Takes effect `after` so many seconds, unless the time is up sooner."""
 
     def is_set(self) -> bool: ...
 
@@ -99,8 +100,11 @@ class FileTable(Protocol):
     ) -> Targets:
         """The files under `prefix`, from the path `start` on, that may hold `grams`."""
 
-    def index_some(self, root: Anchor, settled_ns: int, stop: Stop) -> bool:
-        """Indexes waiting files last changed before `settled_ns`, until stopped; says whether all were tried."""
+    def index_some(self, root: Anchor, settled_ns: int, stop: Stop, spent_elsewhere: int = 0) -> bool:
+        """Indexes waiting files last changed before `settled_ns`, until stopped; says whether all were tried.
+
+        `spent_elsewhere` is how much of the memory limit other tables hold.
+        """
 
     def state(self) -> IndexState: ...
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from filelens.errors import Cancelled
 from filelens.kernel import kernel
-from filelens.read.entries import batches, containing, entries
+from filelens.kernel.protocol import Stop
+from filelens.read.entries import batches, containing, entries, unprefixed
 from filelens.read.listing import Listing
 from filelens.read.metadata import ranked
 from filelens.read.tree import TreeOptions, tree_json
@@ -16,7 +17,9 @@ from filelens.tools.declaration import CURSOR, Param, tool
 from filelens.tools.reply import closed, page
 from filelens.workspace.filetypes import globs_for
 from filelens.workspace.globs import Globs, has_glob_characters
-from filelens.workspace.paths import display_all, join_names, prefixed, split_names, undisplay
+from filelens.workspace.location import Location
+from filelens.workspace.paths import as_directory, display_all, join_names, prefixed, split_names, undisplay
+from filelens.workspace.survey import Survey
 from filelens.workspace.walk import Skipped
 
 SORT_BY = Param("sort_by", default="name", choices=("name", "size", "modified"))
@@ -116,23 +119,13 @@ def search_files(
     cursor: str | None,
 ) -> str:
     location = call.workspace.locate(path)
-    skip = len(location.relative) + bool(location.relative)
-    filters = [_name_filter(pattern, skip), _type_filter(type or "", skip)]
-    excluded = Globs(excludes=exclude_patterns or ())
+    matching = path_finder(location, pattern, type or "", [Globs(excludes=exclude_patterns or ())])
     survey = call.workspace.survey(location, call.stop, include_ignored=include_ignored)
     prefix = call.workspace.display_prefix(location.root)
     after = call.resume(int, bytes)
     by_path = sort_by in ("path", "name")
 
-    def matches() -> Iterator[bytes]:
-        for names in batches(entries(survey.tree(), after[1] if after and by_path else b"")):
-            if call.stop.is_set():
-                raise Cancelled
-            for keep in filters:
-                names = keep(names)
-            yield excluded.select(names, skip)
-
-    found = matches()
+    found = matching(survey, after[1] if after and by_path else b"", call.stop)
     order: list[tuple[int, bytes]] = []
     if not by_path:
         order = ranked(location.root.anchor, split_names(b"".join(found)), sort_by, call.stop, after)
@@ -160,11 +153,34 @@ def search_files(
     return page(lines, call.budget, cut, [remark])
 
 
-def _name_filter(pattern: str, skip: int) -> Filter:
-    substring = partial(containing, undisplay(pattern), skip=skip)
+def path_finder(
+    location: Location, pattern: str, kind: str, globs: Sequence[Globs]
+) -> Callable[[Survey, bytes, Stop], Iterator[bytes]]:
+    """Checks a search for names at once. The result gives name lists of the matching paths after a given one."""
+    below = as_directory(location.relative)
+    skip = len(below)
+    filters = [
+        _name_filter(pattern, below),
+        _type_filter(kind, skip),
+        *(partial(each.select, skip=len(below)) for each in globs),
+    ]
+
+    def matching(survey: Survey, after: bytes, stop: Stop) -> Iterator[bytes]:
+        for names in batches(entries(survey.tree(), after)):
+            if stop.is_set():
+                raise Cancelled
+            for keep in filters:
+                names = keep(names)
+            yield names
+
+    return matching
+
+
+def _name_filter(pattern: str, below: bytes) -> Filter:
+    substring = partial(containing, undisplay(pattern), below=below)
     if not has_glob_characters(pattern):
         return substring
-    glob = partial(Globs([pattern]).select, skip=skip)
+    glob = partial(Globs([pattern]).select, skip=len(below))
     if "*" in pattern or "?" in pattern:
         return glob
     # `[id].tsx` and `{{name}}` are also the names of real files.
@@ -211,8 +227,7 @@ def directory_tree(
     top = call.workspace.survey(call.workspace.locate(path), call.stop).tree()
 
     def keep(directory: bytes, names: bytes) -> bytes:
-        kept = excluded.select(prefixed(directory, names), len(top.path))
-        return (b"\0" + kept).replace(b"\0" + directory, b"\0")[1:]
+        return unprefixed(directory, excluded.select(prefixed(directory, names), len(top.path)))
 
     return tree_json(top, TreeOptions(max_depth, compact, omit_empty_dirs, keep if excluded else None), call.budget)
 

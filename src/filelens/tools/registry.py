@@ -33,7 +33,7 @@ MODULES: tuple[str, ...] = (
     "info",
     # "grounding",
     "writing",
-    # "sessions",
+    "sessions",
     "review",
     "classic",
 )

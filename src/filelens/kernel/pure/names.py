@@ -98,7 +98,7 @@ class FileTable:
             under = self._under(prefix)
             return Targets(_join(self._paths[max(under.start, bisect_left(self._paths, start)) : under.stop]))
 
-    def index_some(self, root: Anchor, settled_ns: int, stop: Stop) -> bool:
+    def index_some(self, root: Anchor, settled_ns: int, stop: Stop, spent_elsewhere: int = 0) -> bool:
         return True
 
     def state(self) -> IndexState:

@@ -27,9 +27,10 @@ _OUTSIDE = {
     r"\N": r"[^\n]",
     r"\Z": r"(?=\n?\Z)",
     r"\z": r"\Z",
+    "{": r"\{",  # Else `a{e}` would ask for a fuzzy match.
 }
 _ESCAPE = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\x\{(?P<hex>[0-9a-fA-F]{1,6})\}|\\k[<{'](?P<name>\w+)[>}']|\\[pP]\{.*?\}|\\."
-_QUANTIFIER = r"(?P<quantifier>[*+?]|\{\d+,?\d*\})(?P<mode>[?+]?)"
+_QUANTIFIER = r"(?P<quantifier>[*+?]|\{(?:\d+,?\d*|,\d+)\})(?P<mode>[?+]?)|\{"
 _TOKEN = re.compile(
     rf"{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]|{_QUANTIFIER}", re.S
 )

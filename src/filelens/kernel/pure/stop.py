@@ -11,8 +11,8 @@ class Stop:
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._parent = parent
 
-    def set(self) -> None:
-        self._deadline = -math.inf
+    def set(self, after: float = 0) -> None:
+        self._deadline = min(self._deadline, time.monotonic() + after)
 
     def is_set(self) -> bool:
         return self.remaining() <= 0

@@ -1,0 +1,1 @@
+"""Query, plan, candidates, scan, hits; and the index that narrows the candidates."""
