@@ -49,6 +49,11 @@ def _contents(folder: Folder, after: bytes) -> list[bytes | Folder]:
     return contents
 
 
+def unprefixed(prefix: bytes, paths: bytes) -> bytes:
+    """A name list less the `prefix` that each of its paths starts with."""
+    return paths[len(prefix) :].replace(b"\0" + prefix, b"\0") if prefix else paths
+
+
 def batches(name_lists: Iterable[bytes]) -> Iterator[bytes]:
     """The same names in fewer, longer lists, for filters whose cost is by the call."""
     waiting: list[bytes] = []
@@ -62,13 +67,13 @@ def batches(name_lists: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(waiting)
 
 
-def containing(text: bytes, names: bytes, skip: int = 0) -> bytes:
-    """The paths whose last name holds `text`, ignoring case and Unicode form. A `/` in it reaches into parents."""
-    wanted, folded = fold(text), fold(names)
+def containing(text: bytes, names: bytes, below: bytes = b"") -> bytes:
+    """The paths whose last name holds `text`, ignoring case and Unicode form.
+
+    A `/` in it reaches into their parents, as far up as the directory `below`.
+    """
+    wanted, folded = fold(text), fold(unprefixed(below, names))
     if wanted not in folded:
         return b""
-    paths = split_names(names)
-    if skip:
-        folded = fold(join_names([path[skip:] for path in paths]))
     search = re.compile(re.escape(wanted) + (rb"\Z" if wanted.endswith(b"/") else rb"[^/]*+/?\Z")).search
-    return join_names(list(compress(paths, map(search, split_names(folded)))))
+    return join_names(list(compress(split_names(names), map(search, split_names(folded)))))

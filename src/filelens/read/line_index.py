@@ -43,6 +43,14 @@ def newline_end(block: bytes, newline: bytes, count: int) -> int:
     return starts[count - 1] + len(newline) if len(starts) >= count else -1
 
 
+def last_newline_end(block: bytes, newline: bytes) -> int:
+    """The offset just past a block's last newline, or 0."""
+    if len(newline) == 1:
+        return block.rfind(newline) + 1
+    starts = _wide_newlines(block, newline)
+    return starts[-1] + len(newline) if starts else 0
+
+
 def count_newlines(block: bytes, newline: bytes) -> int:
     return block.count(newline) if len(newline) == 1 else len(_wide_newlines(block, newline))
 

@@ -10,7 +10,7 @@ from filelens.errors import Cancelled
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Stop
 from filelens.kernel.records import SNIFF_BYTES
-from filelens.read.entries import entries
+from filelens.read.entries import entries, unprefixed
 from filelens.read.metadata import ranked, sort_keys
 from filelens.workspace.paths import display_all, join_names, split_names
 from filelens.workspace.root import Root
@@ -40,14 +40,19 @@ class Listing:
         self._not_regular = {top.path + name for name in top.others}
         self._opened = b"", root.anchor
 
+    def names(self) -> Iterator[str]:
+        """Each entry's `name`, in that order, with no look at any file."""
+        for paths in entries(self._top, enter=self._enter):
+            yield from display_all(b"", unprefixed(self._top.path, paths))
+
     def ordered(self, by: str, after: tuple[int, bytes] | None = None, sniff: bool = False) -> Iterator[Entry]:
         """By `name`, or largest `size` or latest `modified` first. `sniff` finds out which files are binary."""
-        anchor, skip = self.root.anchor, len(self._top.path)
+        anchor = self.root.anchor
         for run in self._runs(by, after):
             for start in range(0, len(run), _AT_ONCE):
                 ranks, paths = zip(*run[start : start + _AT_ONCE], strict=True)
                 sizes = [-rank for rank in ranks] if by == "size" else sort_keys(anchor, paths, "size", self._stop)
-                names = display_all(b"", join_names([path[skip:] for path in paths]))
+                names = display_all(b"", unprefixed(self._top.path, join_names(list(paths))))
                 for rank, path, name, size in zip(ranks, paths, names, sizes, strict=True):
                     is_binary = sniff and size > 0 and self._is_binary(path)
                     yield Entry(rank, path, name, None if name[-1] == "/" else size, is_binary)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mimetypes
 import os
 import re
 
@@ -23,6 +22,8 @@ def image_type(head: bytes) -> str | None:
 
 
 def mime_type(name: bytes, head: bytes) -> str:
+    import mimetypes
+
     if kind := image_type(head):
         return kind
     extension = os.fsdecode(os.path.splitext(name)[1]).lower()

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import codecs
-from bisect import bisect_right
-from itertools import accumulate
 from typing import NamedTuple
 
-from filelens.read.line_index import newline_end
+from filelens.read.line_index import count_newlines, last_newline_end, newline_end
 from filelens.read.source import Source
 
 _BLOCK_BYTES = 1 << 18
+_LIKELY_LINE_BYTES = 256
 _MOST_BYTES_PER_CHARACTER = 4
 
 
@@ -36,10 +35,14 @@ class Position(NamedTuple):
 
 class Page(NamedTuple):
     rows: list[str]
+    """To be joined with newlines; one may hold several lines."""
     next: Position | None
     """None when the run is complete."""
     splits_line: bool = False
     undecodable: bool = False
+
+    def lines(self) -> list[str]:
+        return [line for row in self.rows for line in row.split("\n")]
 
 
 def read_page(source: Source, start: Position, last_line: int | None, room: int, style: Style) -> Page:
@@ -48,42 +51,53 @@ def read_page(source: Source, start: Position, last_line: int | None, room: int,
     offset, line = start
     undecodable = False
     while offset < source.size and (last_line is None or line <= last_line):
-        block, lines = _whole_lines(source, offset, None if last_line is None else last_line - line + 1, room, style)
-        if style.label:
-            row = style.label + "%s"
-            lines = [row % numbered for numbered in enumerate(lines, line)]
-        ends = list(accumulate([len(text) + 1 for text in lines]))
-        fitting = bisect_right(ends, room)
-        if not fitting:
+        limit = None if last_line is None else last_line - line + 1
+        block, text, count = _whole_lines(source, offset, limit, room, style)
+        if style.label and count:
+            text = _numbered(text, line, style.label)
+        if len(text) >= room and count:
+            end = text.rfind("\n", 0, max(room, 0))
+            text, count = text[:end], text.count("\n", 0, end + 1)
+            block = block[: newline_end(block, source.newline, count)]
+        if not count:
             position = Position(offset, line)
             return Page(rows, position, False, undecodable) if rows else _part_of_line(source, position, room, style)
-        rows += lines[:fitting]
-        used = newline_end(block, source.newline, fitting)
-        if used < 0:
-            used = len(block)
-        elif style.verbatim and offset + used == source.size:
+        rows.append(text)
+        undecodable = undecodable or ("\ufffd" in text and not _decodes(source, block))
+        offset, line, room = offset + len(block), line + count, room - len(text) - 1
+        if style.verbatim and offset == source.size and block.endswith(source.newline):
             rows.append("")
-        undecodable = undecodable or not _decodes(source, block[:used])
-        offset, line, room = offset + used, line + fitting, room - ends[fitting - 1]
     return Page(rows, None, False, undecodable)
 
 
-def _whole_lines(source: Source, offset: int, limit: int | None, room: int, style: Style) -> tuple[bytes, list[str]]:
-    """A block from `offset` and the lines that end in it; none if the first is longer than `room` could hold."""
+def _whole_lines(source: Source, offset: int, limit: int | None, room: int, style: Style) -> tuple[bytes, str, int]:
+    """The next few whole lines: their bytes, their text less its last newline, and their number.
+
+    There are none if the first is longer than `room` could hold.
+    """
+    newline = source.newline
     enough = (room + 2) * _MOST_BYTES_PER_CHARACTER
-    size = min(_BLOCK_BYTES, (room + 2) * len(source.newline))
+    size = min(_BLOCK_BYTES, (max(room, 0) + 2) * len(newline), _LIKELY_LINE_BYTES * (limit or _BLOCK_BYTES))
     while True:
         block = source.read_exactly(offset, size)
+        count = count_newlines(block, newline)
+        if limit is not None and count >= limit:
+            block, count = block[: newline_end(block, newline, limit)], limit
+        elif offset + len(block) < source.size:
+            if not count and size < enough:
+                size = min(enough, size * 4)
+                continue
+            block = block[: last_newline_end(block, newline)]
         text = block.decode(source.encoding.codec, "replace")
         if not style.verbatim and "\r" in text:
             text = text.replace("\r\n", "\n")
-        lines = text.split("\n", -1 if limit is None else min(limit, size))
-        rest = lines.pop()
-        if rest and offset + len(block) == source.size and len(lines) != limit:
-            lines.append(rest)
-        if lines or size >= enough:
-            return block, lines
-        size = min(enough, size * 4)
+        return (block, text[:-1], count) if text.endswith("\n") else (block, text, count + bool(block))
+
+
+def _numbered(text: str, first: int, label: str) -> str:
+    """One formatting operation for all the lines, which is several times quicker than one for each."""
+    lines = text.count("\n") + 1
+    return (label + text.replace("%", "%%").replace("\n", "\n" + label)) % tuple(range(first, first + lines))
 
 
 def _part_of_line(source: Source, start: Position, room: int, style: Style) -> Page:

@@ -88,9 +88,11 @@ def list_directory(call: Call, *, path: str, depth: int, show_sizes: bool, sort_
         details = [_human(entry.size)] if entry.size is not None and (show_sizes or format == "detailed") else []
         if format == "detailed":
             details.append("modified " + iso_time(*sort_keys(listing.root.anchor, [entry.path], "modified", call.stop)))
-        return f"{_tagged(entry)} ({', '.join(details)})" if details else _tagged(entry)
+        return f"{_tagged(entry.name)} ({', '.join(details)})" if details else _tagged(entry.name)
 
-    return page(map(line, listing.ordered(sort_by)), call.budget, lambda shown: f"cut after {shown}; {_LIST_ON}")
+    only_names = (show_sizes, sort_by, format) == (False, "name", "compact")
+    lines = map(_tagged, listing.names()) if only_names else map(line, listing.ordered(sort_by))
+    return page(lines, call.budget, lambda shown: f"cut after {shown}; {_LIST_ON}")
 
 
 @tool("classic", "List a directory with sizes and totals.", _HERE, SORT_BY)
@@ -101,13 +103,15 @@ def list_directory_with_sizes(call: Call, *, path: str, sort_by: str) -> str:
         f"Total: {len(sizes)} files, {len(entries) - len(sizes)} directories",
         f"Combined size: {_human(sum(sizes))}",
     ]
-    lines = (f"{_tagged(entry, 30)} {'' if entry.size is None else _human(entry.size).rjust(10)}" for entry in entries)
+    lines = (
+        f"{_tagged(entry.name, 30)} {'' if entry.size is None else _human(entry.size).rjust(10)}" for entry in entries
+    )
     cut = "; ".join([*totals, _LIST_ON])
     return page(chain(lines, [""], totals), call.budget, lambda shown: f"cut after {min(shown, len(entries))}; {cut}")
 
 
-def _tagged(entry: Entry, width: int = 0) -> str:
-    return f"{'[DIR]' if entry.size is None else '[FILE]'} {entry.name.rstrip('/').ljust(width)}"
+def _tagged(name: str, width: int = 0) -> str:
+    return "[DIR] " + name[:-1].ljust(width) if name[-1] == "/" else "[FILE] " + name.ljust(width)
 
 
 def _human(size: int) -> str:
