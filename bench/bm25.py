@@ -7,9 +7,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import bm25s
-import Stemmer
-
 from bench.questions import QuestionSet, is_source
 
 LARGEST_FILE = 1 << 20
@@ -20,6 +17,9 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 def top_files(questions: QuestionSet, tree: Path, texts: list[str], split_identifiers: bool) -> list[list[str]]:
     """The ten best files for each text. With `split_identifiers`, words also end at `_` and at a change of case."""
+    import bm25s
+    import Stemmer
+
     paths: list[str] = []
 
     def documents() -> Iterator[str]:

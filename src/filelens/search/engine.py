@@ -102,9 +102,11 @@ class Search:
 
     def _rows(self) -> Generator[Rows, None, None]:
         if self.query.output == "definitions":
-            from filelens.search.definitions import definition_rows
+            from filelens.search.definitions import DefinitionSearch
 
-            yield from definition_rows(self._scanner, self._targets(), self._resume, self.tally)
+            definitions = DefinitionSearch(self._scanner)
+            self.plan = self.plan._replace(grams=definitions.grams)
+            yield from definitions.rows(self._targets(), self._resume, self.tally)
         else:
             yield from self._scanner.rows(self._targets(), self._resume, self.tally)
 

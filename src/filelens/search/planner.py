@@ -20,10 +20,12 @@ _NOT_TEXT = r"\\[pPNxk]\{[^}]*\}|\\x..|\\[pP].|\\.|\(\?P?<\w+>|\(\?[\w-]+[:)]"
 
 
 class Plan(NamedTuple):
+    program: Program
     matcher: Matcher
     grams: Grams | None
     needs_multiline: bool = False
     """Every match would hold a line break, so there can be none."""
+    program: Program = Program("")
 
 
 def compile_query(query: Query, planned: bool = True) -> Plan:
@@ -44,7 +46,7 @@ def compile_query(query: Query, planned: bool = True) -> Plan:
     if query.regex and program.regex != query.pattern:
         # Judged alone first: wrapping would shift the place of an error, and could even mend `a)(b`.
         _matcher(Program(query.pattern))
-    return Plan(_matcher(program), grams, needs_multiline)
+    return Plan(program, _matcher(program), grams, needs_multiline, program)
 
 
 def looks_like_regex(pattern: str) -> bool:

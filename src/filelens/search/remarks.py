@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from filelens.search.engine import Search
-from filelens.search.rows import Problem
+from filelens.search.rows import Problem, Tally
+from filelens.workspace.walk import Skipped
 
 _NAMED = 5
 
@@ -31,16 +32,20 @@ def shortfalls(search: Search, show_paths: ShowPaths) -> list[str]:
         )
     if gave_up := list(dict.fromkeys(tally.gave_up)):
         remarks.append(f"the regex was too costly on some lines of {_named(gave_up, show_paths)}: simplify it")
+    return remarks + unreadable(tally, search.skipped, show_paths)
+
+
+def unreadable(tally: Tally, skipped: Skipped, show_paths: ShowPaths) -> list[str]:
+    remarks = []
     if tally.unreadable:
         remarks.append(f"{len(tally.unreadable)} unreadable: {_named(tally.unreadable, show_paths)}")
-    if count := search.skipped.unreadable:
+    if count := skipped.unreadable:
         remarks.append(f"{count} unreadable {'directory' if count == 1 else 'directories'}")
     return remarks
 
 
-def passed_over(search: Search) -> str:
+def passed_over(tally: Tally, skipped: Skipped) -> str:
     """The counts that explain an empty result."""
-    skipped, tally = search.skipped, search.tally
     counts = {
         "ignored": skipped.ignored,
         "denied": skipped.denied + tally.denied_members,

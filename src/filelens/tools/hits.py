@@ -10,6 +10,7 @@ from typing import NamedTuple
 from filelens.errors import InvalidArgument
 from filelens.kernel import kernel
 from filelens.kernel.records import Place, ScanOptions
+from filelens.read.outline.languages import known_languages
 from filelens.search.engine import Search
 from filelens.search.listing import SEPARATOR, Listing, with_prefix
 from filelens.search.planner import looks_like_regex
@@ -152,7 +153,7 @@ class _Page:
     def _nothing(self) -> str:
         search, query, settings = self._search, self._asked, self._call.workspace.settings
         sentences = ["No matches found."]
-        if counts := passed_over(search):
+        if counts := passed_over(search.tally, search.skipped):
             sentences.append(f"Skipped: {counts}.")
         if search.skipped.ignored and settings.gitignore == "hide":
             sentences.append("include_ignored=true searches ignored files.")
@@ -162,6 +163,8 @@ class _Page:
             sentences.append("git could not say which files are tracked, so ignore rules alone decided.")
         if search.tally.binary and not search.location.is_directory:
             sentences.append('read_files_grep with binary="text" or search_zip=true searches such a file.')
+        if query.output == "definitions":
+            sentences.append(f"Definitions are known only for {known_languages()}; output=content searches all text.")
         if not query.regex and looks_like_regex(query.pattern):
             sentences.append("The search was literal; if that is a regex, set regex=true.")
         if search.plan.needs_multiline:

@@ -31,7 +31,7 @@ MODULES: tuple[str, ...] = (
     "reading",
     "grep",
     "info",
-    # "grounding",
+    "grounding",
     "writing",
     "sessions",
     "review",

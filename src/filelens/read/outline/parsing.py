@@ -29,6 +29,7 @@ class Match(NamedTuple):
 
 
 def matches(language: Language, source: bytes, stop: Stop) -> list[Match]:
+    load_grammar(language)  # Says what is missing, before anything else imports it.
     root = _parse(language, source, None, stop)
     found = list(_query(language, source, root, stop))
     if root.has_error and language not in (C, CPP, MARKDOWN) and (restarts := _lost_openers(source, root, found)):
@@ -76,7 +77,7 @@ def _lost_openers(source: bytes, root: Node, found: list[Match]) -> list[int]:
         if opener.end(1) not in named_lines:
             node = root.descendant_for_byte_range(opener.end(1), opener.end())
             is_text = node is not None and re.search("string|comment|heredoc|text", node.type)
-            if node is not None and (node.has_error or not is_text) and _is_in_error(node):
+            if node is not None and (not is_text or (node.parent or node).has_error) and _is_in_error(node):
                 lost.append(opener.start(1))
     return lost
 

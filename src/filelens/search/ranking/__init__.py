@@ -1,0 +1,1 @@
+"""Ranks files and passages for a question in plain words."""

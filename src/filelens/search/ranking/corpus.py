@@ -1,0 +1,111 @@
+"""The files that one question is put to, and the few things that ranking asks the kernel about them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filelens.kernel import kernel
+from filelens.kernel.protocol import Matcher, Stop
+from filelens.kernel.records import Grams
+from filelens.search.planner import compile_query
+from filelens.search.query import Query
+from filelens.search.ranking.terms import Term
+from filelens.search.rows import Resume, Rows, Tally
+from filelens.search.scanner import Scanner
+from filelens.workspace.globs import Globs
+from filelens.workspace.location import Location
+from filelens.workspace.paths import join_names, split_names
+from filelens.workspace.walk import Skipped
+from filelens.workspace.workspace import Workspace
+
+LARGEST_FILE = 8 << 20
+LONGEST_LINE = 1000
+
+_COMMON_SHARE = 0.4
+_ROWS_BYTES = 1 << 20
+
+Numbers = NDArray[np.int64]
+"""Files, by their place in `Corpus.paths`."""
+
+
+class Corpus:
+    def __init__(self, workspace: Workspace, location: Location, globs: Globs, stop: Stop, tally: Tally) -> None:
+        self._workspace, self._root, self._globs, self._stop, self._tally = workspace, location.root, globs, stop, tally
+        self._matchers: dict[Term, Matcher] = {}
+        self._survey = workspace.survey(location, stop, contents=True) if location.is_directory else None
+        if self._survey is None:
+            location.open().close()
+        self.skip = len(self._survey.prefix) if self._survey else location.relative.rfind(b"/") + 1
+        """How much of every path is the folder that was asked about."""
+        self._names = self._listed(None) if self._survey else location.relative + b"\0"
+        self.paths = split_names(self._names)
+
+    @property
+    def skipped(self) -> Skipped:
+        return self._survey.skipped() if self._survey else Skipped()
+
+    def holders(self, term: Term, stop: Stop, must_know: bool) -> tuple[int, Numbers] | None:
+        """About how many files hold a term, and which, unless too many to tell any apart.
+
+        None if stopped, or if the term is too short for the index and not worth a scan.
+        """
+        state, gram = self._root.catalog.table.state(), term.core.encode()
+        is_indexed = self._workspace.settings.resident and state.indexed > 0.9 * state.files
+        if is_indexed and (term.core.isascii() or term.core == term.core.upper()):
+            # The index's word is taken: what it lets through in error is dropped when the shortlist is read.
+            if len(gram) >= 3:
+                return self._counted(self._listed([[gram]]))
+            if not must_know:
+                return None
+        found = self._rows(term, self._names, "files", stop, Tally())
+        return None if stop.is_set() else self._counted(join_names([path for rows in found for path in rows.paths]))
+
+    def named(self, term: Term) -> tuple[Numbers, Numbers]:
+        """The files whose path holds a term, and those of them whose own name does."""
+        core = re.escape(term.core.encode())
+        in_path = kernel.NameFilter(rb"(?i:.*?%b.*)" % core).select(self._names, True, self.skip)
+        in_name = kernel.NameFilter(rb"(?i:.*%b[^/]*)" % core).select(in_path, True, self.skip)
+        return self._numbered(in_path), self._numbered(in_name)
+
+    def sizes(self, paths: list[bytes]) -> NDArray[np.float64]:
+        stamps = np.frombuffer(kernel.read_stamps(self._root.anchor, join_names(paths)), np.int64)
+        return stamps.reshape(-1, 4)[:, 1].astype(np.float64)
+
+    def scan(self, terms: Sequence[Term], paths: list[bytes], output: str) -> Iterator[list[Rows]]:
+        """Each term's rows in these files. What cannot be read is tallied once, on the first count."""
+        names = join_names(paths)
+        for number, term in enumerate(terms):
+            yield self._rows(term, names, output, self._stop, Tally() if number or output != "count" else self._tally)
+
+    def _rows(self, term: Term, names: bytes, output: str, stop: Stop, tally: Tally) -> list[Rows]:
+        query = Query(term.regex, regex=True, output=output, clip=LONGEST_LINE)
+        if term not in self._matchers:
+            self._matchers[term] = compile_query(query).matcher
+        scanner = Scanner(self._workspace, self._root, query, self._matchers[term], stop, _ROWS_BYTES)
+        return list(scanner.rows([kernel.Targets(names)], Resume(), tally))
+
+    def _listed(self, grams: Grams | None) -> bytes:
+        assert self._survey
+        batches = list(self._survey.targets(grams=grams, with_binary=False))
+        if grams is None and not self._globs:
+            self._tally.binary += sum(targets.known_binary() for targets in batches)
+        return b"".join(self._globs.filter(targets, self.skip).paths() for targets in batches)
+
+    def _counted(self, names: bytes) -> tuple[int, Numbers]:
+        count = names.count(b"\0")
+        return count, self._numbered(b"" if count > max(5000, _COMMON_SHARE * len(self.paths)) else names)
+
+    @cached_property
+    def _numbers(self) -> dict[bytes, int]:
+        return dict(zip(self.paths, range(len(self.paths)), strict=True))
+
+    def _numbered(self, names: bytes) -> Numbers:
+        # A file may have appeared since the listing.
+        return np.array(
+            [number for number in map(self._numbers.get, split_names(names)) if number is not None], np.int64
+        )

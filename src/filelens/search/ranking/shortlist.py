@@ -1,0 +1,55 @@
+"""The first pass: from every file to a few hundred, by which terms each holds and which its path names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from filelens.kernel.protocol import Stop
+from filelens.search.ranking.corpus import LARGEST_FILE, Corpus
+from filelens.search.ranking.signals import Floats, rarity
+from filelens.search.ranking.terms import Term
+
+SHORTLIST_FILES = 300
+_SHORTLIST_BYTES = 32 << 20
+_SIZED_FILES = 2000
+_CLOSE_CALLS = 10
+
+
+class Shortlist(NamedTuple):
+    paths: list[bytes]
+    sizes: Floats
+    holders: Floats
+    """For each term, about how many files of the whole corpus hold it; NaN where that is not known."""
+    too_large: int
+    """How many files would have been near its top but for their size."""
+
+
+def shortlist(corpus: Corpus, terms: Sequence[Term], stop: Stop) -> Shortlist:
+    """Once `stop` is set, terms that need a scan count only in paths. Long terms go first, as they tell most."""
+    paths, holders = corpus.paths, np.full(len(terms), np.nan)
+    in_text, in_path = np.zeros(len(paths)), np.zeros(len(paths))
+    must_choose = len(paths) > SHORTLIST_FILES
+    for number in sorted(range(len(terms)), key=lambda number: -len(terms[number].core)) if must_choose else ():
+        term, weight = terms[number], 1.0
+        if found := corpus.holders(term, stop, must_know=not in_text.any()):
+            holders[number], holding = found
+            weight = float(rarity(holders[number], len(paths)))
+            in_text[holding] += weight
+        anywhere, in_name = corpus.named(term)
+        in_path[anywhere] += weight
+        in_path[in_name] += weight / 2
+    order = np.argsort(-(in_text + in_path), kind="stable")[:_SIZED_FILES]
+    sized = [paths[number] for number in order.tolist()]
+    sizes = corpus.sizes(sized)
+    # A long file holds more terms by chance, and a long name means less by each.
+    name_lengths = np.array([len(path) - path.rfind(b"/") for path in sized])
+    scores = in_text[order] / (1 + np.log1p(sizes / 20_000) / 10) + in_path[order] * (0.7 + 5 / (5 + name_lengths))
+    best = np.argsort(-scores, kind="stable")
+    too_large = int((sizes > LARGEST_FILE)[best[scores[best] > 0][:_CLOSE_CALLS] if must_choose else best].sum())
+    best = best[(sizes[best] > 0) & (sizes[best] <= LARGEST_FILE)][:SHORTLIST_FILES]
+    if must_choose:
+        best = best[np.cumsum(sizes[best]) <= _SHORTLIST_BYTES]
+    return Shortlist([sized[number] for number in best.tolist()], sizes[best], holders, too_large)
