@@ -25,7 +25,6 @@ class Plan(NamedTuple):
     grams: Grams | None
     needs_multiline: bool = False
     """Every match would hold a line break, so there can be none."""
-    program: Program = Program("")
 
 
 def compile_query(query: Query, planned: bool = True) -> Plan:
@@ -46,7 +45,7 @@ def compile_query(query: Query, planned: bool = True) -> Plan:
     if query.regex and program.regex != query.pattern:
         # Judged alone first: wrapping would shift the place of an error, and could even mend `a)(b`.
         _matcher(Program(query.pattern))
-    return Plan(program, _matcher(program), grams, needs_multiline, program)
+    return Plan(program, _matcher(program), grams, needs_multiline)
 
 
 def looks_like_regex(pattern: str) -> bool:
