@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import time
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 from filelens.kernel import kernel
-from filelens.kernel.protocol import Matcher, Stop
+from filelens.kernel.protocol import Stop
 from filelens.read.line_index import LineIndex
 from filelens.read.pages import PLAIN, Position, read_page
 from filelens.read.source import Source
 from filelens.search.engine import Search
 from filelens.search.planner import compile_query
 from filelens.search.query import Query
+from filelens.search.remarks import passed_over, shortfalls
 from filelens.server.ui.api import Json
 from filelens.tools.call import Call
 from filelens.tools.declaration import Param
@@ -23,6 +24,7 @@ MOST_HITS = 500
 MOST_VIEWED_LINES = 1000
 VIEWED_LINE_CHARS = 5000
 TIMEOUT_MS = 10_000
+_BATCH_BYTES = 1 << 15
 _MOST_MARKS = 100
 _MARKING_SECONDS = 1.0
 
@@ -41,27 +43,26 @@ VIEW_PARAMS = (
 
 def find_hits(call: Call, *, path: str, glob: list[str], **asked: Any) -> Json:
     started = time.perf_counter()
-    query = _query(**asked)._replace(glob=glob, max_results=MOST_HITS + 1, timeout_ms=TIMEOUT_MS)
+    query = _query(**asked)._replace(glob=glob, max_results=MOST_HITS, timeout_ms=TIMEOUT_MS)
     location = call.workspace.locate(path or ".")
-    search = Search(call.workspace, location, query, call.stop)
-    hits: list[tuple[bytes, int, str]] = []
-    for rows in search:
-        names = (name for name, count in zip(rows.paths, rows.row_counts, strict=True) for _ in range(count))
-        hits += islice(zip(names, rows.numbers, rows.lines, strict=True), MOST_HITS + 1 - len(hits))
-        if len(hits) > MOST_HITS:
-            break
+    search = Search(call.workspace, location, query, call.stop, output_limit=_BATCH_BYTES)
+    found = list(search)
     milliseconds = (time.perf_counter() - started) * 1000
 
-    marker = _Marker(query, call.stop)
+    prefix, marker = call.workspace.display_prefix(location.root), _Marker(query, call.stop)
     files: dict[bytes, list[Json]] = {}
-    for name, number, line in hits[:MOST_HITS]:
-        files.setdefault(name, []).append({"line": number, "pieces": marker.pieces(line)})
-    prefix = call.workspace.display_prefix(location.root)
+    for rows in found:
+        names = (name for name, count in zip(rows.paths, rows.row_counts, strict=True) for _ in range(count))
+        for name, number, line in zip(names, rows.numbers, rows.lines, strict=True):
+            files.setdefault(name, []).append({"line": number, "pieces": marker.pieces(line)})
+    remarks = shortfalls(search, lambda names: [display(prefix + name) for name in names])
+    if not files and (counts := passed_over(search.tally, search.skipped)):
+        remarks.append(f"Skipped: {counts}")
     return {
-        "files": [{"path": display(prefix + name), "hits": found} for name, found in files.items()],
-        "more": len(hits) > MOST_HITS,
+        "files": [{"path": display(prefix + name), "hits": hits} for name, hits in files.items()],
+        "more": search.limited,
         "milliseconds": milliseconds,
-        "remarks": _remarks(search, found=bool(hits)),
+        "remarks": remarks,
     }
 
 
@@ -84,15 +85,11 @@ def _query(pattern: str, regex: bool, case: bool, word: bool) -> Query:
     return Query(pattern, regex, "sensitive" if case else "insensitive", "word" if word else None)
 
 
-def _remarks(search: Search, found: bool) -> list[str]:
-    return []
-
-
 class _Marker:
     """Uses the search's own matcher: a browser's regexes would disagree with it."""
 
     def __init__(self, query: Query, stop: Stop) -> None:
-        self._matcher: Matcher = compile_query(query).matcher
+        self._matcher = compile_query(query).matcher
         self._stop = kernel.Stop(_MARKING_SECONDS, stop)
 
     def pieces(self, line: str) -> list[str]:
