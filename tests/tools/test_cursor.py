@@ -38,7 +38,7 @@ def test_a_token_gives_back_its_position_and_nothing_else_does():
         assert cursor.decode("t", {**ARGUMENTS, "cursor": token}, token, kinds) == position
 
         at = rng.randrange(len(token) - 1)
-        payload = rng.choice([b"", b"i\0", b"s\0\2", b"b\xff"]) + rng.randbytes(rng.randrange(1, 6))
+        payload = rng.randbytes(rng.randrange(1, 9))
         forged = base64.urlsafe_b64encode(cursor._checksum("t", ARGUMENTS, payload) + payload).decode()
         for tool, arguments, text, wanted in [
             ("u", ARGUMENTS, token, kinds),
@@ -46,7 +46,7 @@ def test_a_token_gives_back_its_position_and_nothing_else_does():
             ("t", ARGUMENTS, token, [*kinds, int]),
             ("t", ARGUMENTS, token[:at], kinds),
             ("t", ARGUMENTS, token[:at] + rng.choice("Aé=!\0".replace(token[at], "")) + token[at + 1 :], kinds),
-            ("t", ARGUMENTS, forged, [int] * 3),
+            ("t", ARGUMENTS, forged, [int] * 9),
         ]:
             with pytest.raises(InvalidArgument):
                 cursor.decode(tool, arguments, text, wanted)

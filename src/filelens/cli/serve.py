@@ -56,6 +56,8 @@ def main(argv: list[str]) -> int:
     endpoint = _open_endpoint(options, settings) if options.http or options.ui else None
     if not options.http and os.isatty(0):
         print("filelens: waiting for an MCP client on stdin. Ctrl-C ends it; see also --help.", file=sys.stderr)
+    # An import or a call gives up the interpreter lock many times. At the usual 5 ms a turn, one busy thread stalls it.
+    sys.setswitchinterval(0.0005)
     start_indexing(toolbox.workspace)
     from filelens.server.lifetime import serve
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import signal
-import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -23,13 +22,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 5
-SWITCH_SECONDS = 0.0005
 
 
 def serve(toolbox: Toolbox, endpoint: Endpoint | None) -> None:
     """Serves until the client leaves or a signal comes, and returns once the changes under way are finished."""
-    # A call takes the interpreter lock several times. At the default 5 ms a turn, one busy thread would delay them all.
-    sys.setswitchinterval(SWITCH_SECONDS)
     asyncio.run(_serve(toolbox, endpoint))
 
 

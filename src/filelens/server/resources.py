@@ -63,7 +63,7 @@ def reader(uri: str) -> Callable[[Call], Reply] | None:
 
 def _read(work: Callable[[Call], Reply | str], call: Call) -> Reply:
     try:
-        answer = work(call)
+        answer = call.workspace.shifts.undisturbed(partial(work, call), call.stop)
     except Exception as error:
         return Reply(sendable(explain(error), call.budget), is_error=True)
     return Reply(answer) if isinstance(answer, str) else answer

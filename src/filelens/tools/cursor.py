@@ -6,7 +6,7 @@ The checksum catches a mangled or misplaced token. It is no secret: treat a posi
 from __future__ import annotations
 
 import base64
-import struct
+import io
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -16,8 +16,9 @@ from filelens.errors import InvalidArgument
 Field = int | bytes | str
 
 _CHECK_BYTES = 6
-_HEAD = struct.Struct(">cH")
-_KINDS: dict[bytes, type] = {b"i": int, b"b": bytes, b"s": str}
+# A model has to copy the token, so it is short: a field's first byte holds its kind and, below _LONG, its length.
+_INTEGER, _BYTES, _TEXT = 0, 64, 128
+_LONG = 63
 
 
 def encode(tool: str, arguments: Mapping[str, Any], position: Sequence[Field]) -> str:
@@ -35,7 +36,7 @@ def decode(tool: str, arguments: Mapping[str, Any], token: str, kinds: Sequence[
             position = _unpack(payload)
             if [type(field) for field in position] == list(kinds):
                 return position
-    except (ValueError, KeyError, struct.error):
+    except ValueError:
         pass
     raise InvalidArgument(
         "This cursor does not belong to this call. Repeat the call that gave it, with the same arguments "
@@ -50,22 +51,25 @@ def _checksum(tool: str, arguments: Mapping[str, Any], payload: bytes) -> bytes:
 
 def _pack(field: Field) -> bytes:
     if isinstance(field, int):
-        tag, data = b"i", field.to_bytes(field.bit_length() // 8 + 1, signed=True)
+        kind, data = _INTEGER, field.to_bytes(field.bit_length() // 8 + 1 if field else 0, signed=True)
     elif isinstance(field, str):
-        tag, data = b"s", field.encode()
+        kind, data = _TEXT, field.encode()
     else:
-        tag, data = b"b", field
-    return _HEAD.pack(tag, len(data)) + data
+        kind, data = _BYTES, field
+    head = bytes([kind + len(data)]) if len(data) < _LONG else bytes([kind + _LONG]) + len(data).to_bytes(3)
+    return head + data
 
 
 def _unpack(payload: bytes) -> tuple[Field, ...]:
     fields: list[Field] = []
-    end = 0
-    while end < len(payload):
-        tag, length = _HEAD.unpack_from(payload, end)
-        start, end = end + _HEAD.size, end + _HEAD.size + length
-        kind, data = _KINDS[tag], payload[start:end]
-        if len(data) < length or (kind is int and length > 16):
-            raise ValueError(length)
-        fields.append(int.from_bytes(data, signed=True) if kind is int else data.decode() if kind is str else data)
+    stream = io.BytesIO(payload)
+    while head := stream.read(1):
+        kind, length = head[0] & ~_LONG, head[0] & _LONG
+        length = int.from_bytes(stream.read(3)) if length == _LONG else length
+        data = stream.read(length)
+        if len(data) < length or kind > _TEXT or (kind == _INTEGER and length > 16):
+            raise ValueError("not a field")
+        fields.append(
+            int.from_bytes(data, signed=True) if kind == _INTEGER else data.decode() if kind == _TEXT else data
+        )
     return tuple(fields)
