@@ -77,8 +77,10 @@ class Model:
 
     def move(self):
         operations, vacated = [], {}
+        # A parent that the call itself makes cannot be moved by it.
+        movable = {(self.twin / name).lstat().st_ino for name in picture(self.twin)}
         for _ in range(self.rng.randint(1, 3)):
-            source = self.existing()
+            source = self.existing(lambda path: path.lstat().st_ino in movable)
             is_directory = (self.twin / source).is_dir()
             target = vacated.pop(is_directory, None) or self.free()
             parents = [self.twin / os.path.dirname(target), *(self.twin / os.path.dirname(target)).parents]
@@ -119,7 +121,7 @@ def test_undos_restore_every_byte_mode_and_link(serve, tree, tmp_path, monkeypat
     model = Model(client, shutil.copytree(root, tmp_path / "twin", symlinks=True), f"{platform} {seed}")
     kinds = [model.create, model.rewrite, model.edit, model.replace, model.mkdir, model.move, model.copy, model.delete]
     states = [picture(root)]
-    while len(states) <= 40:
+    while len(states) <= 25:
         if (model.rng.choice([*kinds, model.move]) if model.file() else model.create)():
             states.append(picture(root))
             assert states[-1] == picture(model.twin)

@@ -10,7 +10,7 @@ import struct
 import pytest
 from changekit import edit, git_apply, picture, undo_id
 
-from filelens.change import planning
+from filelens.change import originals
 
 pytestmark = pytest.mark.one_kernel
 
@@ -167,8 +167,8 @@ def test_bad_calls_change_nothing(serve, root, tool, arguments, hint):
 
 def test_files_past_the_limit_are_refused_unread(serve, root):
     client = serve({"huge": ""})
-    os.truncate(root / "huge", planning.MOST_BYTES + 1)
-    assert "900 MB" in client.refused("write_file", path="huge", content="x", mode="append").text
+    os.truncate(root / "huge", originals.MOST_BYTES + 1)
+    assert "900 MB" in client.refused("write_file", path="huge", content="x").text
 
 
 def test_a_longest_name_and_an_equivalent_name(serve, root):

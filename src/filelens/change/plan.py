@@ -1,26 +1,20 @@
-"""What a change would do, as a plain value. It holds no descriptor, so it can wait for a person's approval."""
+"""What a change would do, as a plain value. It holds no lock, so it can wait for a person's approval."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
+from filelens.change.originals import Seen
 from filelens.change.text.diff import diff_lines
+from filelens.change.text.large import Text
 from filelens.change.text.splices import Splice, between, spliced
 from filelens.read.text import Encoding
 
 _SUMMARISED_STEPS = 3
-
-
-class Seen(NamedTuple):
-    """A file's state when it was read, and the time of that."""
-
-    stat: os.stat_result
-    time_ns: int
 
 
 @dataclass(frozen=True)
@@ -28,13 +22,17 @@ class Write:
     path: bytes
     """Absolute, with links resolved, as are all paths in a plan."""
     display: str
-    old: bytes | None = field(repr=False)
+    original: Text | None = field(repr=False)
     """None for a new file."""
     splices: Sequence[Splice] = field(repr=False)
     encoding: Encoding = field(default_factory=Encoding)
     seen: Seen | None = None
     places: int = 0
     """How many matches were replaced."""
+
+    @cached_property
+    def old(self) -> bytes | None:
+        return None if self.original is None else self.original[:]
 
     @cached_property
     def new(self) -> bytes:
@@ -46,24 +44,24 @@ class Write:
 
     @property
     def new_size(self) -> int:
-        return len(self.old or b"") + sum(len(new) - (end - start) for start, end, new in self.splices)
+        return len(self.original or b"") + sum(len(new) - (end - start) for start, end, new in self.splices)
 
     @property
     def changes_nothing(self) -> bool:
-        return self.old is not None and not self.splices
+        return self.original is not None and not self.splices
 
     def revised(self, new: bytes) -> Write:
         """The same step with other new bytes."""
-        return replace(self, splices=between(self.old or b"", new))
+        return replace(self, original=self.old, splices=between(self.old or b"", new))
 
     def diff_lines(self, name: bytes, most: int | None = None, width: int | None = None) -> Iterator[str]:
         if self.codec == "utf-8":
-            return diff_lines(name, self.old, self.splices, most, width)
+            return diff_lines(name, self.original, self.splices, most, width)
         old = None if self.old is None else self.encoding.decode(self.old).encode()
         return diff_lines(name, old, between(old or b"", self.encoding.decode(self.new).encode()), most, width)
 
     def describe(self) -> str:
-        return f"{'create' if self.old is None else 'change'} {self.display}"
+        return f"{'create' if self.original is None else 'change'} {self.display}"
 
 
 class MakeDirectory(NamedTuple):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import stat
-import time
 from collections.abc import Iterable, Sequence
 
-from filelens.change.plan import Delete, MakeDirectory, Move, Plan, Seen, Step, Write
+from filelens.change.originals import Originals
+from filelens.change.plan import Delete, MakeDirectory, Move, Plan, Step, Write
 from filelens.change.text.document import Document
 from filelens.change.text.edits import Edit, match_edit
 from filelens.change.text.forgiving import Forgiven
-from filelens.change.text.splices import Splice, compose, spliced
+from filelens.change.text.splices import Splice, compose, result
 from filelens.errors import AccessDenied, FilelensError, InvalidArgument
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Stop
@@ -21,32 +21,12 @@ from filelens.workspace.location import Location
 from filelens.workspace.paths import fold, parse
 from filelens.workspace.workspace import Workspace
 
-MOST_BYTES = 900 << 20
-"""How much one change may read, in all its files together."""
 MOST_ITEMS = 10_000
 
 _FORGIVEN = {
     Forgiven.TRAILING_SPACE: "matched despite trailing space",
     Forgiven.INDENTATION: "matched at another indentation, which the new text took",
 }
-
-
-class Originals:
-    """Reads the files of one change, within its limit."""
-
-    def __init__(self) -> None:
-        self._left = MOST_BYTES
-
-    def read(self, location: Location) -> tuple[bytes, Seen]:
-        with location.open() as file:
-            seen = Seen(os.fstat(file.fileno()), time.time_ns())
-            self._left -= seen.stat.st_size
-            if self._left < 0:
-                raise InvalidArgument(
-                    f"With {location.display}, this change would rewrite over {MOST_BYTES >> 20} MB of files, which "
-                    "is the limit. Change fewer files at a time, or use a streaming tool for one so large."
-                )
-            return file.readall(), seen
 
 
 def new_plan(workspace: Workspace, tool: str, steps: Iterable[Step], remarks: Iterable[str] = ()) -> Plan:
@@ -64,7 +44,7 @@ def plan_writes(
         location = workspace.locate(path, write=True, must_exist=False)
         if location.absolute in steps:
             raise InvalidArgument(f"{location.display} is named twice. Give each file once.")
-        old, seen = originals.read(location) if location.stat else (None, None)
+        old, seen = (originals.open if append else originals.read)(location) if location.stat else (None, None)
         document = Document(location.display, old or b"", encoding)
         if append:
             _require_text(document, encoding)
@@ -87,15 +67,13 @@ def plan_edits(
     steps, remarks = [], []
     for path, indexes in files.values():
         location = workspace.locate(path, write=True)
-        old, seen = originals.read(location)
+        old, seen = originals.open(location)
         document = Document(location.display, old, encoding)
         _require_text(document, encoding)
-        text = document.text
         splices: list[Splice] = []
-        latest: list[Splice] = []
         places = 0
         for index in indexes:
-            text = spliced(text, latest) if latest else text
+            text = result(document.text, splices) if splices else document.text
             try:
                 latest, forgiven = match_edit(text, edits[index][1], location.display, stop)
             except FilelensError as error:

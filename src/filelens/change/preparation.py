@@ -22,6 +22,7 @@ from filelens.workspace.workspace import Workspace
 
 _HASHED_BYTES = 16 << 20
 """How much of what it moves a change reads, so that its undo can tell later edits. Sizes serve for the rest."""
+_PAGE_BYTES = 4096
 _ENTRY_BYTES = 256
 """What each deleted entry counts for in the journal, beside its content."""
 
@@ -107,7 +108,7 @@ class Preparation:
 
     def _write(self, step: Write) -> None:
         location = self._gate(step.path)
-        if step.old is None:
+        if step.original is None:
             self._make_way(location, step.path)
             self.reversal.created(step.path)
         else:
@@ -199,7 +200,9 @@ class Preparation:
         self._moves.append((kept, step.path))
         self._restored[kept] = [Blocked(path, is_directory, False) for path, is_directory in step.blocked]
         self._arriving += self._entries(kept, {path for path, _ in step.blocked})
-        self._moved[kept] = trees.stat_mark(self._disk, kept)
+        entries = [(join(kept, path), status) for path, status in trees.walk(self._disk, kept)]
+        mark = trees.fingerprint if all(self._can_hash(*entry) for entry in entries) else trees.stat_mark
+        self._moved[kept] = mark(self._disk, kept)
         self.transaction.move(step.display, kept, step.path)
         self.reversal.created(step.path, stat.S_ISDIR(status.st_mode))
 
@@ -266,11 +269,16 @@ class Preparation:
             self._arriving.append((path, stat.S_ISDIR(status.st_mode)))
             if path in self._moved or stat.S_ISDIR(status.st_mode):
                 continue
-            if status.st_size <= self._hashable_bytes and self._disk.may_read(path, status):
-                self._hashable_bytes -= max(status.st_size, 4096)
-                self._moved[path] = trees.fingerprint(self._disk, path)
-            else:
-                self._moved[path] = trees.size_mark(status)
+            can_hash = self._can_hash(path, status)
+            self._moved[path] = trees.fingerprint(self._disk, path) if can_hash else trees.size_mark(status)
+
+    def _can_hash(self, path: bytes, status: os.stat_result) -> bool:
+        """Counts it against the allowance if so."""
+        cost = max(status.st_size, _PAGE_BYTES)
+        if cost > self._hashable_bytes or not self._disk.may_read(path, status):
+            return False
+        self._hashable_bytes -= cost
+        return True
 
     def _entries(self, top: bytes, skipped: set[bytes]) -> list[tuple[bytes, bool]]:
         return [

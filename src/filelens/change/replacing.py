@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+from filelens.change.originals import Originals
 from filelens.change.plan import Plan, Write
-from filelens.change.planning import Originals, new_plan
+from filelens.change.planning import new_plan
 from filelens.change.text.document import Document, following_endings, utf8
 from filelens.change.text.edits import MOST_SPLICES
 from filelens.change.text.splices import Splice
-from filelens.errors import Cancelled, FilelensError, InvalidArgument, NotFound
+from filelens.errors import FilelensError, InvalidArgument, NotFound
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Matcher, Stop
 from filelens.search.engine import Search
-from filelens.search.planner import compile_query
+from filelens.search.planner import looks_like_regex
 from filelens.search.query import DEFAULT_TIMEOUT_MS, Query
+from filelens.search.remarks import passed_over, shortfalls
 from filelens.workspace.workspace import Workspace
 
 _REFERENCE = re.compile(rb"\$(?:(\$)|(\d+)|\{(\w+)\})")
@@ -26,11 +28,7 @@ Expand = Callable[[bytes, tuple[int, ...]], bytes]
 
 
 class NoMatches(NotFound):
-    """There is nothing to replace. It carries the finished search, which knows what was skipped."""
-
-    def __init__(self, search: Search) -> None:
-        super().__init__("No matches found.")
-        self.search = search
+    """There is nothing to replace, which is an empty result and no failure."""
 
 
 def plan_replacement(
@@ -40,12 +38,14 @@ def plan_replacement(
         raise InvalidArgument("`search_string` is empty. Give the text to replace.")
     if "\n" in query.pattern and not query.regex:
         raise InvalidArgument("A match never crosses a line. For text of several lines, use edit_file.")
-    matcher = compile_query(query).matcher
-    expand = _expander(utf8(replacement), matcher if query.regex else None)
     top = workspace.locate(path)
     search = Search(workspace, top, query._replace(output="files"), stop)
+    matcher = search.plan.matcher
+    expand = _expander(utf8(replacement), matcher if query.regex else None)
     found = [relative for rows in search for relative in rows.paths]
-    _require_complete(search, stop)
+    if not search.complete:
+        reasons = shortfalls(search, lambda paths: [workspace.display(top.root.directory + path) for path in paths])
+        raise _incomplete("it timed out" if search.timed_out else "; ".join(reasons))
     deadline = kernel.Stop(DEFAULT_TIMEOUT_MS / 1000, stop)
     steps = list(_writes(workspace, [top.root.directory + relative for relative in found], matcher, expand, deadline))
     count = sum(step.places for step in steps)
@@ -61,18 +61,10 @@ def plan_replacement(
             )
         )
     if not steps:
-        raise NoMatches(search)
+        skipped = passed_over(search.tally, search.skipped)
+        hint = " If search_string is a regex, pass regex=true." * (not query.regex and looks_like_regex(query.pattern))
+        raise NoMatches(f"No matches found, so nothing was changed.{f' Skipped: {skipped}.' if skipped else ''}{hint}")
     return new_plan(workspace, "replace_in_files", steps)
-
-
-def _require_complete(search: Search, stop: Stop) -> None:
-    if stop.is_set():
-        raise Cancelled
-    unreadable = search.tally.unreadable
-    if unreadable:
-        raise _incomplete(f"{unreadable} files or directories were unreadable")
-    if search.timed_out or search.tally.gave_up or not search.complete:
-        raise _incomplete("it timed out" if search.timed_out else "the regex gave up on a file")
 
 
 def _incomplete(reason: str) -> FilelensError:
@@ -88,7 +80,7 @@ def _writes(workspace: Workspace, paths: list[bytes], matcher: Matcher, expand: 
         location = workspace.locate(path, write=True, follow=False)
         old, seen = originals.read(location)
         document = Document(location.display, old)
-        text = document.text
+        text = document.text[:]
         matches = matcher.find_all(text, stop)
         if matches is None or stop.is_set():
             raise _incomplete(f"matching timed out or gave up in {location.display}")

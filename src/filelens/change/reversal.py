@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from filelens.change.originals import Originals
 from filelens.change.plan import Delete, MakeDirectory, Move, Plan, RemoveDirectory, Restore, Step, Write
-from filelens.change.planning import Originals, new_plan
+from filelens.change.planning import new_plan
 from filelens.change.storage import trees
 from filelens.change.storage.journal import Payload, as_path, to_json
+from filelens.change.text.large import chunks_of
 from filelens.change.text.splices import Splice, inverse
 from filelens.errors import FilelensError
 from filelens.read.text import detect
@@ -36,7 +38,7 @@ class Reversal:
         self._size = 0
 
     def rewrote(self, step: Write) -> None:
-        back = inverse(step.old or b"", step.splices)
+        back = inverse(step.original or b"", step.splices)
         self._steps.append(("write", step.path, step.codec, [(start, end, len(old)) for start, end, old in back]))
         self._old_bytes.append(b"".join([old for _, _, old in back]))
 
@@ -77,8 +79,8 @@ def plan_reversal(workspace: Workspace, change: str, stored: str, old_bytes: byt
                 location = workspace.locate(path, write=True, follow=False, must_exist=False)
                 if not location.stat or location.is_directory:
                     raise ChangedSince(name, change)
-                content, seen = originals.read(location)
-                if trees.digest([content]) != expected.pop(path):
+                content, seen = originals.open(location)
+                if trees.digest(chunks_of(content)) != expected.pop(path):
                     raise ChangedSince(name, change)
                 splices = []
                 for start, end, length in spans:

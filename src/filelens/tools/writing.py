@@ -259,7 +259,7 @@ def _report(plan: Plan, dry: bool) -> Iterator[str]:
 
 
 def _written(step: Write) -> str:
-    verb = "Created" if step.old is None else "Left unchanged" if step.changes_nothing else "Wrote"
+    verb = "Created" if step.original is None else "Left unchanged" if step.changes_nothing else "Wrote"
     return f"{verb} {step.display} ({_counted(step.new_size, 'byte', 'bytes')})"
 
 

@@ -6,58 +6,53 @@ import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
+from filelens.change.originals import LARGE_BYTES
 from filelens.change.plan import Write
 from filelens.change.storage import system, trees
 from filelens.change.storage.disk import Disk
-from filelens.change.text.splices import pieces
+from filelens.change.text.large import Text, chunks_of
+from filelens.change.text.splices import result
 from filelens.errors import FilelensError
-
-_LARGE_BYTES = 1 << 20
-_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 
 
 def stage(disk: Disk, step: Write, path: bytes, flush: bool) -> str:
     """Writes the step's new bytes to `path`, and gives their fingerprint."""
-    parts = pieces(step.old or b"", step.splices)
-    size = step.new_size
-    if size < _LARGE_BYTES * len(parts) // 16:
-        parts = [b"".join(parts)]  # Copying small parts costs less than a system call each.
-    if size < _LARGE_BYTES:
-        _write(disk, step, path, parts, flush)
-        return trees.digest(parts)
+    new = result(step.original or b"", step.splices)
+    if len(new) < LARGE_BYTES:
+        _write(disk, step, path, new, flush)
+        return trees.digest(chunks_of(new))
     with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(trees.digest, parts)
-        _write(disk, step, path, parts, flush)
+        digest = pool.submit(trees.digest, chunks_of(new))
+        _write(disk, step, path, new, flush)
         return digest.result()
 
 
 def is_unchanged(disk: Disk, step: Write, path: bytes, renamed: bool = False) -> bool:
     """Whether the file at `path` holds the step's old bytes. A rename moves a file's ctime, so it is then left out."""
-    status = disk.stat(path)
-    if status is None or step.old is None or not stat.S_ISREG(status.st_mode) or status.st_size != len(step.old):
+    status, old = disk.stat(path), step.original
+    if status is None or old is None or not stat.S_ISREG(status.st_mode) or status.st_size != len(old):
         return False
     if step.seen:
-        seen, read_ns = step.seen
-        # A write within one tick of the clock leaves the times as they were.
-        tick = _TICK_NS if seen.st_mtime_ns % 10_000_000 else _COARSE_TICK_NS
+        seen = step.seen.stat
         same = (status.st_ino, status.st_mtime_ns) == (seen.st_ino, seen.st_mtime_ns)
-        if same and (renamed or (status.st_ctime_ns == seen.st_ctime_ns and read_ns - seen.st_ctime_ns > tick)):
+        if same and (renamed or (status.st_ctime_ns == seen.st_ctime_ns and not step.seen.unsettled_ns)):
             return True
+    if not isinstance(old, bytes):
+        return False
     offset = 0
     with disk.opened(path) as descriptor:
         for chunk in trees.chunks(descriptor):
-            if not step.old.startswith(chunk, offset):
+            if not old.startswith(chunk, offset):
                 return False
             offset += len(chunk)
-    return offset == len(step.old)
+    return offset == len(old)
 
 
-def _write(disk: Disk, step: Write, path: bytes, parts: list[bytes | memoryview], flush: bool) -> None:
-    with disk.created(path, 0o666 if step.old is None else 0o600) as descriptor:
-        for part in parts:
+def _write(disk: Disk, step: Write, path: bytes, new: Text, flush: bool) -> None:
+    with disk.created(path, 0o666 if step.original is None else 0o600) as descriptor:
+        for part in chunks_of(new):
             system.write_all(descriptor, part)
-        if step.old is not None and os.name != "nt":
+        if step.original is not None and os.name != "nt":
             with disk.opened(step.path) as original:
                 _inherit(original, descriptor, step.display)
         if flush:

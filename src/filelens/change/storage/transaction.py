@@ -103,7 +103,7 @@ class Transaction:
             return contents.stage(self._disk, step, path, flush=not self._disk.flushes_at_once(self._writes))
 
         self._writes += 1
-        if step.old is None:
+        if step.original is None:
             return self._place(step.display, step.path, _BUILT_FILE, build)
         staged = self._scratch(split(step.path)[0])
         self._pending.scratch.append(staged + b"~")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from filelens.change.text.alignment import shared_lines
+from filelens.change.text.large import Text
 from filelens.change.text.splices import Splice, between, spliced
 
 CONTEXT = 3
@@ -17,7 +18,7 @@ _Row = tuple[bytes, bytes]
 
 
 def diff_lines(
-    name: bytes, old: bytes | None, splices: Sequence[Splice], most: int | None = None, width: int | None = None
+    name: bytes, old: Text | None, splices: Sequence[Splice], most: int | None = None, width: int | None = None
 ) -> Iterator[str]:
     """The diff's lines, without their LF. `old` is None for a new file.
 
@@ -58,7 +59,7 @@ def diff_between(name: bytes, old: bytes | None, new: bytes) -> str:
     return "".join(f"{line}\n" for line in diff_lines(name, old, between(old or b"", new)))
 
 
-def _regions(old: bytes, splices: Sequence[Splice], most: int | None) -> Iterator[tuple[int, int, list[Splice]]]:
+def _regions(old: Text, splices: Sequence[Splice], most: int | None) -> Iterator[tuple[int, int, list[Splice]]]:
     """Runs of whole lines that hold splices, far enough apart for their context not to meet."""
     index = 0
     while index < len(splices):
@@ -120,7 +121,7 @@ def _lines(text: bytes) -> list[bytes]:
     return io.BytesIO(text).readlines()
 
 
-def _lines_back(text: bytes, offset: int, count: int) -> int:
+def _lines_back(text: Text, offset: int, count: int) -> int:
     """The start of the line `count` above the one that holds `offset`."""
     for _ in range(count + 1):
         offset = text.rfind(b"\n", 0, offset)
@@ -129,7 +130,7 @@ def _lines_back(text: bytes, offset: int, count: int) -> int:
     return offset + 1
 
 
-def _lines_on(text: bytes, offset: int, count: int) -> int:
+def _lines_on(text: Text, offset: int, count: int) -> int:
     """The offset after `count` more line ends."""
     for _ in range(count):
         offset = text.find(b"\n", offset) + 1 or len(text)

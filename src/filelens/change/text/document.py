@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from filelens.change.text.splices import Splice, between, spliced
+from filelens.change.text.large import Text
+from filelens.change.text.splices import Splice, between, result, spliced
 from filelens.errors import InvalidArgument
 from filelens.read.text import CHUNK_BYTES, Encoding, detect, for_new_file, named_codec
 
@@ -29,15 +30,15 @@ def with_ending(text: bytes, ending: bytes | None) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\n", ending) if ending else text
 
 
-def ending_near(text: bytes, offset: int) -> bytes:
+def ending_near(text: Text, offset: int) -> bytes:
     """How the line at `offset` ends, or the one before it if it is the last and has no ending."""
     end = text.find(b"\n", offset)
     if end < 0:
         end = text.rfind(b"\n")
-    return b"\r\n" if end > 0 and text[end - 1] == ord("\r") else b"\n"
+    return b"\r\n" if end > 0 and text.startswith(b"\r", end - 1) else b"\n"
 
 
-def following_endings(text: bytes, splices: list[Splice]) -> list[Splice]:
+def following_endings(text: Text, splices: list[Splice]) -> list[Splice]:
     """The splices with each LF in their new text made CRLF where the line has that, and no CRLF cut in two."""
     if not any(b"\n" in new or text.startswith(b"\n", start) for start, _, new in splices) or b"\r" not in text:
         return splices
@@ -58,7 +59,7 @@ def following_endings(text: bytes, splices: list[Splice]) -> list[Splice]:
 class Document:
     """Bytes that do not decode pass through untouched."""
 
-    def __init__(self, name: str, content: bytes, encoding: str | None = None) -> None:
+    def __init__(self, name: str, content: Text, encoding: str | None = None) -> None:
         self.name = name
         self.content = content
         self.encoding = detect(content[:4], encoding)
@@ -67,13 +68,15 @@ class Document:
         self._errors = "surrogatepass" if self.encoding.codec.startswith("utf-") else "surrogateescape"
 
     @cached_property
-    def text(self) -> bytes:
+    def text(self) -> Text:
         """Without the BOM."""
         if self._marked.bom and not self.encoding.bom:
             raise InvalidArgument(
                 f"{self.name} starts with a {self._marked.codec} BOM, so it is not {self._named}. Leave out `encoding`."
             )
-        return self._as_utf8(self.content)
+        if self.encoding.codec != "utf-8":
+            return self._as_utf8(self.content[:])
+        return result(self.content, [Splice(0, len(self.encoding.bom), b"")]) if self.encoding.bom else self.content
 
     def file_splices(self, splices: Sequence[Splice]) -> list[Splice]:
         """Splices of `text` as splices of the file."""
@@ -93,8 +96,8 @@ class Document:
         wanted = spliced(self.text, splices)
         if self._reads_as(spliced(self.content, mapped), wanted):
             return mapped
-        if self._as_saved(self.text) == self.content:
-            return between(self.content, self._as_saved(wanted))
+        if self._as_saved(self.text[:]) == self.content[:]:
+            return between(self.content[:], self._as_saved(wanted))
         raise InvalidArgument(f"{self.name} cannot be edited as {self.encoding.codec} without changing other bytes.")
 
     def appended(self, content: str) -> list[Splice]:
@@ -113,12 +116,10 @@ class Document:
         if not self.encoding.bom:
             self.encoding = for_new_file(self._named)
         text = with_ending(utf8(content.removeprefix(_BOM) if self.encoding.bom else content), ending)
-        return between(self.content, self.encoding.bom + self._as_saved(text))
+        return between(self.content[:], self.encoding.bom + self._as_saved(text))
 
     def _as_utf8(self, content: bytes) -> bytes:
         body = content.removeprefix(self.encoding.bom)
-        if self.encoding.codec == "utf-8":
-            return body
         try:
             # Not final: a character that the file's end cuts short is left out of the text, and so left alone.
             text = codecs.getincrementaldecoder(self.encoding.codec)(self._errors).decode(body)
@@ -160,7 +161,7 @@ class Document:
             )
 
 
-def decodes(content: bytes, encoding: Encoding) -> bool:
+def decodes(content: Text, encoding: Encoding) -> bool:
     decoder = codecs.getincrementaldecoder(encoding.codec)()
     try:
         for start in range(0, len(content), CHUNK_BYTES):
@@ -171,7 +172,7 @@ def decodes(content: bytes, encoding: Encoding) -> bool:
     return True
 
 
-def _uniform_ending(text: bytes) -> bytes | None:
+def _uniform_ending(text: Text) -> bytes | None:
     """None when the text has both kinds of line ending, or neither."""
     if b"\n" not in text:
         return None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from filelens.change.text.document import following_endings, utf8, with_ending
 from filelens.change.text.forgiving import Forgiven, Place, Quote, occurrences
+from filelens.change.text.large import Text
 from filelens.change.text.nearest import describe_nearest
 from filelens.change.text.splices import Splice
 from filelens.errors import InvalidArgument, NotFound
@@ -25,11 +26,11 @@ class Edit(NamedTuple):
     """How many places `old` must match, unless `replace_all`."""
 
 
-def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
+def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
     """The edit's splices in the text of the file `name`, and what had to be forgiven to place it."""
     old, new = utf8(edit.old), utf8(edit.new)
     if not old:
-        lines = text.count(b"\n") + (not text.endswith(b"\n")) if text else 0
+        lines = text.count(b"\n") + (text[-1:] != b"\n") if text else 0
         raise InvalidArgument(
             f"The old text is empty, so it fits anywhere in {name} ({f'lines 1-{lines}' if lines else 'no lines'}). "
             "Quote the text next to the place, or use write_file."
@@ -43,11 +44,11 @@ def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Spl
         if not places and text.count(b"\n") == text.count(b"\r\n"):
             with_returns = _exact_places(text, with_ending(old, b"\r\n"), most, single)
             places = [place._replace(forgiven=Forgiven.LINE_ENDINGS) for place in with_returns]
-        elif either := quote.places(text, stop, single):
+        elif either := quote.places(text[:], stop, single):
             places = either if len(either) > len(places) else places
-    places = places or quote.places(text, stop, single)
+    places = places or quote.places(text[:], stop, single)
     if not places:
-        raise _missed(text, old, new, name)
+        raise _missed(text[:], old, new, name)
     if len(places) > MOST_SPLICES:
         raise InvalidArgument(f"The old text matches over {MOST_SPLICES:,} places in {name}. Change fewer at a time.")
     if not single:
@@ -62,7 +63,7 @@ def match_edit(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Spl
     return (splices if changes_endings else following_endings(text, splices)), forgiven
 
 
-def _exact_places(text: bytes, old: bytes, most: int, overlapping: bool) -> list[Place]:
+def _exact_places(text: Text, old: bytes, most: int, overlapping: bool) -> list[Place]:
     starts = islice(occurrences(text, old, 1 if overlapping else len(old)), most)
     return [Place(Forgiven.NOTHING, start, start + len(old)) for start in starts]
 
@@ -75,7 +76,7 @@ def _apart(places: Sequence[Place]) -> list[Place]:
     return kept
 
 
-def _miscounted(text: bytes, places: Sequence[Place], expected: int, name: str) -> InvalidArgument:
+def _miscounted(text: Text, places: Sequence[Place], expected: int, name: str) -> InvalidArgument:
     numbers = []
     number, counted = 1, 0
     for place in places[:_LISTED_PLACES]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from filelens.change.text.alignment import shared_lines
 from filelens.change.text.document import ending_near, with_ending
 from filelens.change.text.indentation import Reindent, find_reindent, indent_of
+from filelens.change.text.large import Text
 from filelens.change.text.splices import Splice
 from filelens.errors import Cancelled, InvalidArgument
 from filelens.kernel.protocol import Stop
@@ -38,7 +39,7 @@ class Place(NamedTuple):
     whole_first_line: bool = False
 
 
-def occurrences(text: bytes, wanted: bytes, step: int = 1) -> Iterator[int]:
+def occurrences(text: Text, wanted: bytes, step: int = 1) -> Iterator[int]:
     """Overlapping ones too, unless `step` is the length of `wanted`."""
     found = text.find(wanted)
     while found >= 0:
@@ -95,7 +96,7 @@ class Quote:
                     best.append(place)
         return best
 
-    def splice(self, text: bytes, place: Place) -> Splice:
+    def splice(self, text: Text, place: Place) -> Splice:
         """Lines that the edit leaves as they were keep the file's own bytes, endings included."""
         *ended, last = text[place.start : place.end].split(b"\n")
         actual = [*(line.removesuffix(b"\r") for line in ended), last]

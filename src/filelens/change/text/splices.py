@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
+
+from filelens.change.text.large import LargeText, Text
 
 _STRIDE = 1 << 16
 
@@ -16,22 +20,42 @@ class Splice(NamedTuple):
     new: bytes
 
 
-def pieces(old: bytes, splices: Sequence[Splice], start: int = 0, end: int | None = None) -> list[bytes | memoryview]:
-    """The result for `old[start:end]`, as parts that copy nothing."""
-    view = memoryview(old)
+def spliced(old: Text, splices: Sequence[Splice], start: int = 0, end: int | None = None) -> bytes:
+    """The result for `old[start:end]`."""
+    source = memoryview(old) if isinstance(old, bytes) else old
     parts: list[bytes | memoryview] = []
     for splice in splices:
-        parts += view[start : splice.start], splice.new
+        parts += source[start : splice.start], splice.new
         start = splice.end
-    parts.append(view[start:end])
-    return parts
+    return b"".join([*parts, source[start:end]])
 
 
-def spliced(old: bytes, splices: Sequence[Splice], start: int = 0, end: int | None = None) -> bytes:
-    return b"".join(pieces(old, splices, start, end))
+def result(old: Text, splices: Sequence[Splice]) -> Text:
+    """As `spliced`, but the result for a large text is worked out only where it is read."""
+    if isinstance(old, bytes):
+        return spliced(old, splices)
+    shifts = [0, *accumulate(len(new) - (end - start) for start, end, new in splices)]
+    size = len(old) + shifts[-1]
+    starts = [*(splice.start + shift for splice, shift in zip(splices, shifts, strict=False)), size]
+
+    def read(start: int, end: int) -> bytes:
+        parts = []
+        index = bisect_right(starts, start)
+        while start < end:
+            # The splice before `index` has its new text here, and then old text runs up to the next.
+            stop = min(end, starts[index])
+            if index:
+                parts.append(splices[index - 1].new[start - starts[index - 1] : stop - starts[index - 1]])
+                start += len(parts[-1])
+            if start < stop:
+                parts.append(old.read(start - shifts[index], stop - shifts[index]))
+            start, index = stop, index + 1
+        return b"".join(filter(None, parts))
+
+    return LargeText(read, size)
 
 
-def inverse(old: bytes, splices: Sequence[Splice]) -> list[Splice]:
+def inverse(old: Text, splices: Sequence[Splice]) -> list[Splice]:
     """The splices that turn the result back into `old`."""
     back = []
     shift = 0
@@ -41,7 +65,7 @@ def inverse(old: bytes, splices: Sequence[Splice]) -> list[Splice]:
     return back
 
 
-def compose(first: Sequence[Splice], middle: bytes, second: Sequence[Splice]) -> list[Splice]:
+def compose(first: Sequence[Splice], middle: Text, second: Sequence[Splice]) -> list[Splice]:
     """One list that does what `first` and then `second` do; `middle` is the text between the two."""
     spans: list[tuple[int, int, int, Splice | None]] = [(splice.start, splice.end, 0, splice) for splice in second]
     shift = 0
