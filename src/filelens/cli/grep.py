@@ -120,7 +120,10 @@ class _Run:
             raise NotFound(f"{typed}: cannot be opened")
         search = Search(workspace, workspace.locate(os.fsencode(name)), self._query, kernel.Stop())
         show_paths = self._namer(os.fsencode(typed or ""), search.location.relative)
-        painted_paths = lambda paths: [f"{_PATH_COLOUR}{path}{_PLAIN}" for path in show_paths(paths)]
+
+        def painted_paths(paths: list[bytes]) -> list[str]:
+            return [f"{_PATH_COLOUR}{path}{_PLAIN}" for path in show_paths(paths)]
+
         shows = self._options.filename is not False, self._options.lineno is not False
         listing = Listing(self._query, painted_paths if self._colour else show_paths, *shows, self.matched)
         for rows in search:

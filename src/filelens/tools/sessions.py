@@ -81,6 +81,18 @@ def _names(call: Call, location: Location, query: Query, stop: Stop) -> Work:
     return work()
 
 
+def _unless_shifted(work: Work, call: Call, mark: int) -> Work:
+    """A session outlives its call, so it checks for itself that no blocked file moved while it read."""
+    with closing(work):
+        while True:
+            try:
+                found = next(work)
+            except StopIteration as end:
+                return list(end.value)
+            call.workspace.shifts.check(mark)
+            yield found
+
+
 def _state(session: Session) -> dict[str, Any]:
     # Read in this order, a search that is complete never shows a count that is short.
     complete = session.done.is_set()
@@ -150,8 +162,13 @@ def start_search(
 ) -> str:
     regex = not literal_search and options["regex"] is not False
     query = read_query(pattern, options | {"regex": regex, "case": case_mode or options["case"]})
+    mark = call.workspace.shifts.mark(call.stop)
     location = call.workspace.locate(path)
-    begin = partial(_content if search_type == "content" else _names, call, location, query)
+
+    def begin(stop: Stop) -> Work:
+        work = (_content if search_type == "content" else _names)(call, location, query, stop)
+        return _unless_shifted(work, call, mark)
+
     about = {"search_type": search_type, "pattern": pattern[:_SHOWN_CHARS], "path": location.display[-_SHOWN_CHARS:]}
     session = call.services.get(Sessions).start(about, begin, explain)
     session.done.wait(_FIRST_REPLY_SECONDS)
