@@ -1,15 +1,37 @@
 """Builds the native kernel, with PCRE2 linked in from the `pcre2` wheel. The rest is in pyproject.toml.
 
-FILELENS_SANITIZE=address,undefined (or thread) makes a checked build for testing.
+Where that cannot be done the package installs without it, and uses its pure kernel. Three variables change the build:
+
+    FILELENS_NO_EXTENSION=1              leaves it out, for the pure wheel
+    FILELENS_ABI3=1                      makes a release wheel, which serves every CPython from this one on
+    FILELENS_SANITIZE=address,undefined  (or thread) makes a checked build for testing
 """
 
 import os
+import shlex
+import subprocess
 import sys
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 
-from Cython.Build import cythonize
 from setuptools import Extension, setup
+
+ABI3 = os.environ.get("FILELENS_ABI3") == "1"
+SANITIZERS = os.environ.get("FILELENS_SANITIZE")
+
+
+def has_compiler() -> bool:
+    command = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
+    try:
+        return subprocess.run([*command, "--version"], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def has_pcre2() -> bool:
+    """pyproject.toml asks for it only where it has a wheel and the kernel has a port."""
+    return sys.platform != "win32" and any(metadata.distributions(name="pcre2"))
 
 
 def pcre2_file(name: str) -> Path:
@@ -17,23 +39,34 @@ def pcre2_file(name: str) -> Path:
 
 
 def native_kernel() -> list[Extension]:
-    sanitizers = os.environ.get("FILELENS_SANITIZE")
-    checks = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-g"] if sanitizers else []
+    required = ABI3 or bool(SANITIZERS)
+    if os.environ.get("FILELENS_NO_EXTENSION") == "1" or not (required or (has_pcre2() and has_compiler())):
+        print("filelens: building without the native kernel", file=sys.stderr)
+        return []
+
+    from Cython.Build import cythonize
+
+    limited = [("Py_LIMITED_API", hex(sys.hexversion & 0xFFFF0000))] if ABI3 else []
+    checks = [f"-fsanitize={SANITIZERS}", "-fno-sanitize-recover=all", "-g"] if SANITIZERS else []
     # Keeps the linked-in PCRE2 from meeting another copy in the same process.
     private = ["-Wl,--exclude-libs,ALL"] if sys.platform == "linux" else []
     extension = Extension(
         "filelens._fastscan",
         ["src/_fastscan.pyx"],
         include_dirs=["src/fastscan/c", str(pcre2_file("pcre2.h").parent)],
-        define_macros=[("PCRE2_CODE_UNIT_WIDTH", "8"), ("PCRE2_STATIC", None), ("_GNU_SOURCE", "1")],
+        define_macros=[("PCRE2_CODE_UNIT_WIDTH", "8"), ("PCRE2_STATIC", None), ("_GNU_SOURCE", "1"), *limited],
         extra_objects=[str(pcre2_file("libpcre2-8.a"))],
-        extra_compile_args=["-O1" if sanitizers else "-O3", "-g0", *checks],
+        extra_compile_args=["-O1" if SANITIZERS else "-O3", "-g0", *checks],
         extra_link_args=[*private, *checks],
         depends=sorted(map(str, Path("src/fastscan/c").glob("*.h"))),
+        py_limited_api=ABI3,
     )
     (extension,) = cythonize([extension], build_dir="build", include_path=["src"])
-    extension.optional = True  # Set here because cythonize drops it.
+    extension.optional = not required  # Set here because cythonize drops it.
     return [extension]
 
 
-setup(ext_modules=native_kernel())
+setup(
+    ext_modules=native_kernel(),
+    options={"bdist_wheel": {"py_limited_api": f"cp3{sys.version_info.minor}"}} if ABI3 else {},
+)

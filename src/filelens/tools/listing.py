@@ -159,10 +159,10 @@ def path_finder(
     """Checks a search for names at once. The result gives name lists of the matching paths after a given one."""
     below = as_directory(location.relative)
     skip = len(below)
-    filters = [
+    filters: list[Filter] = [
         _name_filter(pattern, below),
         _type_filter(kind, skip),
-        *(partial(each.select, skip=len(below)) for each in globs),
+        *(partial(each.select, skip=skip) for each in globs),
     ]
 
     def matching(survey: Survey, after: bytes, stop: Stop) -> Iterator[bytes]:
