@@ -141,6 +141,8 @@ def test_blocked_entries_never_show(serve):
         ({"pattern": "./ci/*.yml"}, ["ci/a.yml"]),
         ({"pattern": "ci/*.yml", "path": "p"}, ["p/ci/b.yml"]),
         ({"pattern": "**/ci/*.yml"}, ["ci/a.yml", "p/ci/b.yml"]),
+        ({"pattern": "**/models"}, ["app/models/"]),
+        ({"pattern": "**/*.yml", "path": "p"}, ["p/ci/b.yml"]),
         ({"pattern": "app*"}, ["app-old/", "app/"]),
         ({"pattern": "app/*"}, ["app/Models.py", "app/models/"]),
         ({"pattern": "*.py", "exclude_patterns": ["models"]}, ["app/Models.py"]),

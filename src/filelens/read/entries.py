@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress
 
@@ -12,11 +12,17 @@ from filelens.workspace.walk import Folder
 
 _BATCH_BYTES = 1 << 16
 
+Filter = Callable[[bytes], bytes]
+"""From a name list to the part of it that is wanted."""
 
-def entries(top: Folder, after: bytes = b"", enter: Callable[[Folder], bool] | None = None) -> Iterator[bytes]:
+
+def entries(
+    top: Folder, after: bytes = b"", enter: Callable[[Folder], bool] | None = None, keep: Filter | None = None
+) -> Iterator[bytes]:
     """Name lists of the root-relative paths past `after`; a directory's ends in `/`.
 
-    `enter` is asked just before a subfolder's entries are needed, and may list it then.
+    `enter` is asked just before a subfolder's entries are needed, and may list it then. `keep` picks among a folder's
+    bare names, which is much cheaper than among paths; a subfolder that it drops is still entered.
     """
     ahead: list[bytes | Folder] = [top]
     while ahead:
@@ -24,28 +30,29 @@ def entries(top: Folder, after: bytes = b"", enter: Callable[[Folder], bool] | N
         if isinstance(item, bytes):
             yield item
         elif item is top or enter is None or enter(item):
-            ahead += reversed(_contents(item, after))
+            done = after[len(item.path) :] if after and after.startswith(item.path) else b""
+            if item.folders or item.others or done:
+                ahead += reversed(_contents(item, done, keep))
+            elif names := keep(item.files) if keep else item.files:
+                yield prefixed(item.path, names)
 
 
-def _contents(folder: Folder, after: bytes) -> list[bytes | Folder]:
-    """A folder's entries, with each subfolder placed where its own entries belong."""
-    path, files, folders, others = folder.path, folder.files, folder.folders, folder.others
-    done = after[len(path) :] if after.startswith(path) else b""
-    if not (folders or others or done):
-        return [prefixed(path, files)]
-    names = split_names(files)
-    if others:
-        names = sorted(names + others)
+def _contents(folder: Folder, done: bytes, keep: Filter | None) -> list[bytes | Folder]:
+    """A folder's entries past `done`, with each subfolder placed where its own entries belong."""
+    folders = folder.folders
+    directories = sorted([name + b"/" for name in folders])
+    every = folder.files + join_names(folder.others + directories)
+    names = sorted(split_names(keep(every) if keep else every))
     contents: list[bytes | Folder] = []
     start = bisect_right(names, done)
-    for name in sorted([name + b"/" for name in folders]):
-        if name > done:
-            end = bisect_left(names, name, start)
-            contents += prefixed(path, join_names([*names[start:end], name])), folders[name[:-1]]
+    for name in directories:
+        if (end := bisect_right(names, name, start)) > start:
+            contents.append(prefixed(folder.path, join_names(names[start:end])))
             start = end
-        elif done.startswith(name):
+        if name > done or done.startswith(name):
             contents.append(folders[name[:-1]])
-    contents.append(prefixed(path, join_names(names[start:])))
+    if start < len(names):
+        contents.append(prefixed(folder.path, join_names(names[start:])))
     return contents
 
 
@@ -67,13 +74,14 @@ def batches(name_lists: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(waiting)
 
 
-def containing(text: bytes, names: bytes, below: bytes = b"") -> bytes:
-    """The paths whose last name holds `text`, ignoring case and Unicode form.
-
-    A `/` in it reaches into their parents, as far up as the directory `below`.
-    """
-    wanted, folded = fold(text), fold(unprefixed(below, names))
-    if wanted not in folded:
-        return b""
+def containing(text: bytes) -> Filter:
+    """Keeps the paths whose last name holds `text`, ignoring case and Unicode form. A `/` in it reaches into parents."""
+    wanted = fold(text)
     search = re.compile(re.escape(wanted) + (rb"\Z" if wanted.endswith(b"/") else rb"[^/]*+/?\Z")).search
-    return join_names(list(compress(split_names(names), map(search, split_names(folded)))))
+
+    def keep(paths: bytes) -> bytes:
+        if wanted not in (folded := fold(paths)):
+            return b""
+        return join_names(list(compress(split_names(paths), map(search, split_names(folded)))))
+
+    return keep

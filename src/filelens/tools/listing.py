@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from filelens.errors import Cancelled
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Stop
-from filelens.read.entries import batches, containing, entries, unprefixed
+from filelens.read.entries import Filter, batches, containing, entries, unprefixed
 from filelens.read.listing import Listing
 from filelens.read.metadata import ranked
 from filelens.read.tree import TreeOptions, tree_json
@@ -27,8 +26,6 @@ _HERE = Param("path", default=".")
 _EXCLUDE = Param("exclude_patterns", str, "Globs; a directory that matches is not entered", many=True)
 _INCLUDE_IGNORED = Param("include_ignored", bool, "Only under --gitignore hide", default=False)
 _FILE, _DIRECTORY = {"f", "file", "files"}, {"dir", "directory", "directories", "folder", "d"}
-
-Filter = Callable[[bytes], bytes]
 
 
 def open_listing(call: Call, path: str, depth: int | None, include_ignored: bool = False) -> Listing:
@@ -158,43 +155,42 @@ def path_finder(
 ) -> Callable[[Survey, bytes, Stop], Iterator[bytes]]:
     """Checks a search for names at once. The result gives name lists of the matching paths after a given one."""
     below = as_directory(location.relative)
-    skip = len(below)
-    filters: list[Filter] = [
-        _name_filter(pattern, below),
-        _type_filter(kind, skip),
-        *(partial(each.select, skip=skip) for each in globs),
-    ]
+    # A `!` pattern also drops what lies below the directories that it names.
+    needs_path = "/" in pattern.removeprefix("**/") or pattern.startswith("!")
+    keep = _name_filter(pattern)
+    filters: list[Filter] = [*([keep] if needs_path else []), _type_filter(kind), *(each.select for each in globs)]
 
     def matching(survey: Survey, after: bytes, stop: Stop) -> Iterator[bytes]:
-        for names in batches(entries(survey.tree(), after)):
+        for paths in batches(entries(survey.tree(), after, keep=None if needs_path else keep)):
             if stop.is_set():
                 raise Cancelled
-            for keep in filters:
-                names = keep(names)
-            yield names
+            paths = unprefixed(below, paths)
+            for select in filters:
+                paths = select(paths)
+            yield prefixed(below, paths)
 
     return matching
 
 
-def _name_filter(pattern: str, below: bytes) -> Filter:
-    substring = partial(containing, undisplay(pattern), below=below)
+def _name_filter(pattern: str) -> Filter:
+    substring = containing(undisplay(pattern))
     if not has_glob_characters(pattern):
         return substring
-    glob = partial(Globs([pattern]).select, skip=len(below))
+    glob = Globs([pattern]).select
     if "*" in pattern or "?" in pattern:
         return glob
     # `[id].tsx` and `{{name}}` are also the names of real files.
     return lambda names: join_names(sorted({*split_names(glob(names)), *split_names(substring(names))}))
 
 
-def _type_filter(kind: str, skip: int) -> Filter:
+def _type_filter(kind: str) -> Filter:
     if not kind:
         return lambda names: names
     ends_in_slash = kernel.NameFilter(b".*/")
     if kind.lower() in _DIRECTORY:
         return ends_in_slash.select
     globs = Globs([] if kind.lower() in _FILE else globs_for([kind]))
-    return lambda names: ends_in_slash.select(globs.select(names, skip), False)
+    return lambda names: ends_in_slash.select(globs.select(names), False)
 
 
 def _nothing_found(pattern: str, skipped: Skipped, gitignore: str) -> str:
