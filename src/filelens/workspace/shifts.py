@@ -1,7 +1,7 @@
 """Keeps reads apart from the changes that move blocked files or rewrite the rules over them.
 
-Such a change is safe before and after. But a read that overlaps it could judge a path by the old tree and open it in the
-new one, or meet the tree half-way, so what it found must not be shown.
+Such a change is safe before and after. But a read that overlaps it could judge a path by the old tree and open it in
+the new one, or meet the tree half-way, so what it found must not be shown.
 """
 
 from __future__ import annotations

@@ -10,6 +10,7 @@ import errno
 from bisect import bisect_left
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import Cancelled
@@ -126,7 +127,7 @@ def fill(root: Root, folder: Folder, listing: Listing | int, has_rules: bool = F
     folder.hidden = counted
     folder.ignored = sum(is_ignore(rule) for _, _, rule in counted)
     folder.denied = len(counted) - folder.ignored
-    folder.files = join_names([name for name in split_names(files) if name not in hidden]) if hidden else files
+    folder.files = join_names(list(filterfalse(hidden.__contains__, split_names(files)))) if hidden else files
     folder.others = [name for name in others if name not in hidden]
     folder.folders = {
         name: Folder(path + name + b"/", scope.enter(name) if name in judged else scope.pass_into(name))
@@ -148,7 +149,6 @@ class Walk:
     def __init__(self, root: Root, top: Folder, stop: Stop) -> None:
         self.top = top
         self._root, self._stop = root, stop
-        self._listed = [top]
         self._unlisted = sorted((folder.path, folder) for folder in top.folders.values())
 
     def finish(self) -> Folder:
@@ -158,20 +158,24 @@ class Walk:
 
     def files(self, start: bytes = b"") -> Iterator[bytes]:
         """Name lists of the files from `start` on, in path order, each as soon as nothing can come before it."""
-        waiting: list[bytes] = []
-        seen = 0
-        while True:
-            waiting += split_names(b"".join([prefixed(folder.path, folder.files) for folder in self._listed[seen:]]))
-            seen = len(self._listed)
-            waiting.sort()
-            end = bisect_left(waiting, self._unlisted[0][0]) if self._unlisted else len(waiting)
-            if ready := waiting[bisect_left(waiting, start) : end]:
-                yield join_names(ready)
-            del waiting[:end]
-            if seen == len(self._listed):
-                if not self._unlisted:
-                    return
+        ready: list[bytes] = []
+        ahead: list[Folder | bytes] = [self.top]
+        while ahead:
+            item = ahead.pop()
+            if isinstance(item, bytes):
+                ready.append(item)
+                continue
+            while self._unlisted and self._unlisted[0][0] <= item.path:
+                if names := _from(start, b"".join(ready)):
+                    yield names
+                ready = []
                 self._list_batch()
+            if item.folders:
+                ahead += reversed(_in_path_order(item))
+            else:
+                ready.append(prefixed(item.path, item.files))
+        if names := _from(start, b"".join(ready)):
+            yield names
 
     def _list_batch(self) -> None:
         if self._stop.is_set():
@@ -183,4 +187,23 @@ class Walk:
             fill(root, folder, listing)
             for child in folder.folders.values():
                 heappush(unlisted, (child.path, child))
-        self._listed += batch
+
+
+def _in_path_order(folder: Folder) -> list[Folder | bytes]:
+    """Its subfolders, and between them name lists of its files' paths."""
+    names, path = split_names(folder.files), folder.path
+    items: list[Folder | bytes] = []
+    done = 0
+    for name in sorted([name + b"/" for name in folder.folders]):
+        if (cut := bisect_left(names, name, done)) > done:
+            items.append(path + (b"\0" + path).join(names[done:cut]) + b"\0")
+            done = cut
+        items.append(folder.folders[name[:-1]])
+    return [*items, prefixed(path, join_names(names[done:]))]
+
+
+def _from(start: bytes, paths: bytes) -> bytes:
+    if not start:
+        return paths
+    names = split_names(paths)
+    return join_names(names[bisect_left(names, start) :])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,15 +39,22 @@ class NameSet:
                 self._wild.append((segment, rule))
         self._deciders: dict[bool, list[tuple[re.Pattern[bytes], list[Rule]]]] = {}
 
-    def select(self, names: bytes) -> bytes:
-        """Those of a name list that some pattern matches, in any order."""
-        filters, literals = self._screen
-        found = b""
-        for names_filter in filters:
-            found += names_filter.select(names)
+    @cached_property
+    def select(self) -> Callable[[bytes], bytes]:
+        """Gives those of a name list that some pattern matches, in any order.
+
+        Literals ride along in a regex that is needed anyway; alone, a set saves compiling one.
+        """
+        wild, literals = self._wild, frozenset(filter(None, self._literals))
+        if wild and len(literals) <= _FEW_LITERALS:
+            wild = wild + [((re.escape(name[:1]), re.escape(name[1:])), self._literals[name][0]) for name in literals]
+            literals = frozenset()
+        selectors: list[Callable[[bytes], bytes]] = [
+            _name_filter(any_of(sorted(parts for parts, _ in group))).select for group in _groups(wild)
+        ]
         if literals:
-            found += join_names(list(literals.intersection(names.split(b"\0"))))
-        return found
+            selectors.append(lambda names: join_names(list(literals.intersection(names.split(b"\0")))))
+        return selectors[0] if len(selectors) == 1 else lambda names: b"".join([pick(names) for pick in selectors])
 
     def last_match(self, name: bytes, is_directory: bool) -> Rule | None:
         last = None
@@ -61,15 +68,6 @@ class NameSet:
                     rule = rules[(found.lastindex or 0) - 1]
                     return rule if last is None or rule.line > last.line else last
         return last
-
-    @cached_property
-    def _screen(self) -> tuple[list[NameFilter], frozenset[bytes]]:
-        """Literals ride along in a regex that is needed anyway; alone, a set saves compiling one."""
-        wild, literals = self._wild, frozenset(filter(None, self._literals))
-        if wild and len(literals) <= _FEW_LITERALS:
-            wild = wild + [((re.escape(name[:1]), re.escape(name[1:])), self._literals[name][0]) for name in literals]
-            literals = frozenset()
-        return [_name_filter(any_of(sorted(parts for parts, _ in group))) for group in _groups(wild)], literals
 
     def _decider(self, is_directory: bool) -> list[tuple[re.Pattern[bytes], list[Rule]]]:
         """Regexes with a branch for each rule, the last rule first; an empty group marks the branch taken."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import groupby
 
 from filelens.kernel.anchor import Anchor, exists
 from filelens.kernel.records import Stamp
@@ -32,9 +33,9 @@ class Policy:
         extra = [os.fsencode(name) for name in settings.ignore_files if name]
         self.deny_files = tuple(dict.fromkeys([*builtin.DENY_FILES, *extra]))
         self._folded_deny_files = frozenset(map(paths.fold, self.deny_files))
-        self.marker_names = tuple(dict.fromkeys([*self.deny_files, GIT, GITIGNORE]))
+        self.marker_names = sorted({*self.deny_files, GIT, GITIGNORE}, key=lambda name: (paths.fold(name), name))
         """The entries that change the rules of the directory that holds them."""
-        self._folded_markers = {paths.fold(name) for name in self.marker_names}
+        self._folded_markers = {key: list(names) for key, names in groupby(self.marker_names, paths.fold)}
         self.roots = frozenset(roots)
         self._linked_deny_files: dict[bytes, list[bytes]] = {}
         self._markers: dict[bytes, tuple[Stamp, list[bytes]]] = {}
@@ -62,8 +63,8 @@ class Policy:
 
     def markers_among(self, names: Iterable[bytes]) -> list[bytes]:
         """The marker names to look for in a directory that lists these; a file system may fold their case."""
-        found = {paths.fold(name) for name in names} & self._folded_markers
-        return [name for name in self.marker_names if paths.fold(name) in found] if found else []
+        found = self._folded_markers.keys() & map(paths.fold, names)
+        return [name for key in sorted(found) for name in self._folded_markers[key]]
 
     def above(self, root: bytes) -> Scope:
         """The scope that a root is entered with, given today's rule files above it."""

@@ -15,6 +15,8 @@ from filelens.workspace.rules.wildmatch import Segment, escape, translate
 Position = tuple[int, int]
 """A pattern's number, and how many of its segments lie behind."""
 
+_PLAIN_NAME = re.compile(rb"[\w.+-]+")  # Most lines of most files, and quick to take as they are.
+
 
 class Kind(Enum):
     IGNORE = "ignore"
@@ -34,8 +36,13 @@ class RuleSet:
         if kind in (Kind.DENY, Kind.SECRET):
             self.fold = fold
         self.anchored: list[tuple[list[Segment], Rule]] = []
-        floating = []
+        floating: list[tuple[Segment, Rule]] = []
         for number, line in enumerate(lines, 1):
+            if not line or line[0] == 0x23:
+                continue
+            if not self.fold and _PLAIN_NAME.fullmatch(line):
+                floating.append((line, Rule(number, False, False, line, self)))
+                continue
             for segments, rule in self._read(number, line):
                 if len(segments) == 2 and segments[0] is None:
                     floating.append((segments[1], rule))
@@ -62,8 +69,6 @@ class RuleSet:
         return self._layers.get(key) or self._layers.setdefault(key, Layer(self, key))
 
     def _read(self, number: int, line: bytes) -> Iterator[tuple[list[Segment], Rule]]:
-        if not line or line[0] == 0x23:
-            return
         text = _trim(line.removesuffix(b"\r").partition(b"\0")[0])
         exact = self.kind is Kind.IGNORE
         for spelling in [text] if exact else _generous_spellings(text):
@@ -138,6 +143,8 @@ class Layer:
 def _trim(line: bytes) -> bytes:
     """Drops trailing spaces, but for one that a backslash keeps."""
     kept = line.rstrip(b" ")
+    if kept == line:
+        return line
     backslashes = len(kept) - len(kept.rstrip(b"\\"))
     return line[: len(kept) + backslashes % 2]
 

@@ -48,9 +48,12 @@ class Scope:
         self._plain: set[bytes] = set()
         self.is_steady = not self._moving
         self._judges_all = bool(state.denied_by or state.secret_by or state.ignored_by)
-        self._exact = [names for layer in layers if not layer.rules.fold for names in layer.name_sets]
-        self._folded = [names for layer in layers if layer.rules.fold is fold for names in layer.name_sets]
-        self._lowered = [names for layer in layers if layer.rules.fold is bytes.lower for names in layer.name_sets]
+        self._exact: list[NameSet] = []
+        self._folded: list[NameSet] = []
+        self._lowered: list[NameSet] = []
+        for layer in layers:
+            folding = layer.rules.fold
+            (self._folded if folding is fold else self._lowered if folding else self._exact).extend(layer.name_sets)
         self._folded.append(state.notable)
 
     def screen(self, names: bytes) -> list[bytes]:
@@ -61,9 +64,13 @@ class Scope:
         for name_set in self._exact:
             found += name_set.select(names)
         picked = split_names(found) if found else []
-        picked += _select_folded(self._folded, names, fold(names))
-        if self._lowered:
-            picked += _select_folded(self._lowered, names, names.lower())
+        folded = fold(names)
+        for name_set in self._folded:
+            if found := name_set.select(folded):
+                picked += _unfolded(found, folded, names)
+        for name_set in self._lowered:
+            if found := name_set.select(folded := names.lower()):
+                picked += _unfolded(found, folded, names)
         return picked
 
     def judge(self, directory: bytes, name: bytes, is_directory: bool) -> Rule | None:
@@ -168,12 +175,8 @@ def _entered(layers: tuple[Layer, ...], name: bytes) -> tuple[Layer, ...]:
     return tuple(filter(None, [layer.enter(name) for layer in layers]))
 
 
-def _select_folded(name_sets: list[NameSet], names: bytes, folded: bytes) -> list[bytes]:
-    found = b""
-    for name_set in name_sets:
-        found += name_set.select(folded)
-    if not found:
-        return []
+def _unfolded(found: bytes, folded: bytes, names: bytes) -> list[bytes]:
+    """The names behind those that were found in their folded list."""
     if folded == names:
         return split_names(found)
     keys = set(split_names(found))
