@@ -29,8 +29,36 @@ def literal(random, wide=True):
 
 def regex(random, depth=0, perl=True):
     """Without `perl`, only what ripgrep's own engine reads in the same way."""
-    atoms = [*"abcksABKS_01 -", "abc", "ab", "ks", "x_y", r"\.", r"\(", ".", r"\w", r"\d", r"\s", r"\W", r"\S", "\u00e9"]
-    atoms += ["[ab]", "[a-c]", "[A-Z]", "[^a]", r"[^\s]", r"[\w.]", "[Aa]", "[\u00e9b]", r"\x61", r"\t", "\u4e2d", "[k]"]
+    atoms = [
+        *"abcksABKS_01 -",
+        "abc",
+        "ab",
+        "ks",
+        "x_y",
+        r"\.",
+        r"\(",
+        ".",
+        r"\w",
+        r"\d",
+        r"\s",
+        r"\W",
+        r"\S",
+        "\u00e9",
+    ]
+    atoms += [
+        "[ab]",
+        "[a-c]",
+        "[A-Z]",
+        "[^a]",
+        r"[^\s]",
+        r"[\w.]",
+        "[Aa]",
+        "[\u00e9b]",
+        r"\x61",
+        r"\t",
+        "\u4e2d",
+        "[k]",
+    ]
     anchors = ["^", "$", r"\b"]
     if perl:
         atoms += [r"\Qa.\E", r"\x{e9}", r"\h", "[[:digit:]]", r"[^\W\d]", r"\n", "[]a]", "\u017f", r"\p{N}"]

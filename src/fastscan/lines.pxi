@@ -223,7 +223,7 @@ cdef void scan_lines(Scan* scan, Text* text, int64_t base, int64_t number) noexc
     scan.text, scan.base = text, base
     scan.start = utf8_bom(text.data, text.size) if base == 0 else 0
     scan.counted = min(max(scan.place.offset - base, scan.start), text.size)
-    scan.number = scan.place.line if scan.place.offset > base else number
+    scan.number = scan.place.line if scan.place.offset >= base else number
     if scan.pattern.multiline:
         begin_multiline(scan, &whole)
     scan.shown, scan.owed = scan.counted, 0

@@ -13,7 +13,7 @@ cdef enum:
     MOST_GRAMS = 32
 
 # A block ends when this much of its signature is set. More would save memory and rule less out.
-cdef double FULL = 0.3, FULLEST = 0.36
+cdef double FULL = 0.35, FULLEST = 0.42
 
 cdef struct Signature:
     uint8_t seen[LARGEST_SIGNATURE]

@@ -77,7 +77,9 @@ def test_a_scan_pauses_after_utf16_and_counts_binary(tree):
     assert (batch.marks, batch.binary, batch.troubles, batch.next_target) == ("", 1, [(1, Trouble.UTF16)], 2)
 
 
-@pytest.mark.parametrize("query", [Query("needle"), Query("NEEDLE", case="insensitive"), Query(r"[m-o][d-f]+l[^x]", True)])
+@pytest.mark.parametrize(
+    "query", [Query("needle"), Query("NEEDLE", case="insensitive"), Query(r"[m-o][d-f]+l[^x]", True)]
+)
 @pytest.mark.parametrize("edge", [64, 4096, 1 << 18, 1 << 20])
 def test_matches_across_buffer_edges(tree, query, edge):
     files = {f"f{shift}": b"x" * (edge - shift - 1) + b"\nneedle" + b"\n..." * (shift % 2) for shift in range(8)}
@@ -115,6 +117,9 @@ def test_name_filters_match_whole_names():
     names = b"a.py\0d/b.py\0b.pyc\0\xff\n.py\0"
     assert kernel.NameFilter(rb".*\.py").select(names) == b"a.py\0d/b.py\0\xff\n.py\0"
     assert kernel.NameFilter(rb"b\.py").select(names, False, 2) == b"a.py\0b.pyc\0\xff\n.py\0"
-    assert kernel.NameFilter("[\u00e9x].".encode(), True).select("\u00e9\u00e9\0\u00e8a\0".encode()) == "\u00e9\u00e9\0".encode()
+    assert (
+        kernel.NameFilter("[\u00e9x].".encode(), True).select("\u00e9\u00e9\0\u00e8a\0".encode())
+        == "\u00e9\u00e9\0".encode()
+    )
     with pytest.raises(ValueError, match=r"missing"):
         kernel.NameFilter(b"(")

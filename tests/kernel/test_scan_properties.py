@@ -93,7 +93,9 @@ def test_literals_with_context_agree_with_gnu_grep():
         pattern, data = randomtext.literal(random), randomtext.text(random, 40)
         options = ScanOptions(Report.LINES, random.random() < 0.2, random.randrange(3), random.randrange(3))
         flags = ["-nFa", "--no-group-separator", f"-B{options.before}", f"-A{options.after}", *["-v"] * options.invert]
-        done = subprocess.run(["grep", *flags, "-e", pattern], input=data, capture_output=True, env={**os.environ, "LC_ALL": "C"})
+        done = subprocess.run(
+            ["grep", *flags, "-e", pattern], input=data, capture_output=True, env={**os.environ, "LC_ALL": "C"}
+        )
         rows = scan(compile_query(Query(pattern)).matcher, data, options)
         ours = b"".join(b"%d%s%s\n" % (number, mark.encode(), line) for number, mark, line in rows)
         assert ours == done.stdout.replace(b"\r\n", b"\n"), (pattern, options, data)

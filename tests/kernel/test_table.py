@@ -35,7 +35,9 @@ def hits(anchor, matcher, targets, options):
     found, first, place = [], 0, Place()
     while first < len(targets):
         batch = matcher.scan_files(anchor, targets, first, len(targets), place, options, kernel.Stop())
-        names = [name for name, count in zip(split_names(batch.paths), batch.row_counts, strict=True) for _ in range(count)]
+        names = [
+            name for name, count in zip(split_names(batch.paths), batch.row_counts, strict=True) for _ in range(count)
+        ]
         found += zip(names, batch.numbers, batch.text.split(b"\n"), strict=False)
         first, place = batch.next_target, batch.next_place
     return found
@@ -71,19 +73,25 @@ def test_the_index_never_hides_a_match(tree):
     narrowed = 0
     for _ in range(250 * ROUNDS):
         is_regex = random.random() < 0.5
-        pattern = randomtext.regex(random) + "abc" if is_regex else randomtext.literal(random) + randomtext.literal(random)
+        pattern = (
+            randomtext.regex(random) + "abc" if is_regex else randomtext.literal(random) + randomtext.literal(random)
+        )
         query = Query(pattern, is_regex, random.choice(["sensitive", "insensitive"]), multiline=random.random() < 0.1)
         if (plan := compile_query(query)).grams:
             options = ScanOptions(random.choice(list(Report)), output_limit=random.choice([200, 1 << 18]))
             chosen = table.targets(grams=plan.grams)
-            assert hits(anchor, plan.matcher, chosen, options) == hits(anchor, plan.matcher, table.targets(), options), query
+            assert hits(anchor, plan.matcher, chosen, options) == hits(
+                anchor, plan.matcher, table.targets(), options
+            ), query
             narrowed += len(chosen) < len(table)
     assert narrowed > 50
 
 
 @native_only
 def test_grams_rule_files_out_by_text_and_by_case(tree):
-    table, _ = indexed(tree({"lower": "a todo item", "upper": "a TODO item", "end": "nothing\nxyz", "long-s": "\u017fun"}))
+    table, _ = indexed(
+        tree({"lower": "a todo item", "upper": "a TODO item", "end": "nothing\nxyz", "long-s": "\u017fun"})
+    )
     assert holding(table, Cased(b"TODO")) == [b"long-s", b"upper"]
     assert holding(table, b"TODO") == [b"long-s", b"lower", b"upper"]
     assert holding(table, b"xyz") == [b"end", b"long-s"]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from filelens.kernel.pure.files import WINDOW, FileBytes
@@ -31,10 +33,18 @@ _OUTSIDE = {
 }
 _ESCAPE = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\x\{(?P<hex>[0-9a-fA-F]{1,6})\}|\\k[<{'](?P<name>\w+)[>}']|\\[pP]\{.*?\}|\\."
 _QUANTIFIER = r"(?P<quantifier>[*+?]|\{(?:\d+,?\d*|,\d+)\})(?P<mode>[?+]?)|\{"
+_LONG_STRING = r"(?P<string>(?:[^\\()\[\]{}*+?|]|\\\W){200})(?![*+?{])"
 _TOKEN = re.compile(
-    rf"{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]|{_QUANTIFIER}", re.S
+    rf"{_LONG_STRING}|{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]|{_QUANTIFIER}",
+    re.S,
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_SHORT_TEXT = 2000
+_POLL_SECONDS = 0.05
+
+
+class GaveUp(Exception):
+    """The regex ran out of memory, or of its share of processor time."""
 
 
 def _escape(token: re.Match[str], known: dict[str, str]) -> str:
@@ -51,8 +61,11 @@ def _from_perl(pattern: str) -> str:
 
     def rewrite(token: re.Match[str]) -> str:
         nonlocal ungreedy
+        if token["string"]:
+            # Broken up by a test that always holds: `regex` takes cubic time to prepare a long, repetitive string.
+            return token[0] + r"(?!\b\B)"
         if token["set"]:
-            return re.sub(_ESCAPE, lambda inner: _escape(inner, _IN_CLASS), token[0])
+            return re.sub(_ESCAPE, lambda inner: _escape(inner, _IN_CLASS), token[0]).replace("[:digit:]", r"\d")
         if token["flags"]:
             ungreedy, rest = True, token["flags"].replace("U", "")
             return f"(?{rest})" if rest else ""
@@ -122,8 +135,8 @@ class Regex:
         except (RecursionError, OverflowError):
             raise ValueError("the pattern is too large", 0) from None
 
-    def spans(self, data: bytes, stop: Stop) -> Iterator[tuple[int, ...]]:
-        """Each match's byte span, then its groups'. Raises TimeoutError at the deadline."""
+    def spans(self, data: bytes, stop: Stop, most: int | None = None) -> Iterator[tuple[int, ...]]:
+        """Each match's byte span, then its groups'. Raises TimeoutError once stopped, or GaveUp."""
         exact = data.decode(errors="surrogateescape")
         shown = exact if data.isascii() else _UNDECODED.sub("\ufffd", exact)
         seen_characters = seen_bytes = 0
@@ -138,8 +151,31 @@ class Regex:
             seen_characters = position
             return seen_bytes
 
-        if (remaining := stop.remaining()) <= 0:
-            raise TimeoutError
-        timeout = None if remaining == math.inf else remaining
-        for match in self.compiled.finditer(shown, timeout=timeout, concurrent=True):
+        for match in self._matches(shown, stop, most):
             yield tuple(to_bytes(edge) for span in match.regs for edge in span)
+
+    def _matches(self, text: str, stop: Stop, most: int | None) -> list[regex.Match[str]]:
+        """`regex` cannot be cancelled, and on a long text it overshoots its timeout: hard work is left to a thread."""
+
+        def find(seconds: float) -> list[regex.Match[str]]:
+            timeout = None if seconds == math.inf else max(seconds, 0)
+            return list(islice(self.compiled.finditer(text, timeout=timeout, concurrent=True), most))
+
+        if stop.is_set():
+            raise TimeoutError
+        if len(text) <= _SHORT_TEXT:
+            with suppress(TimeoutError):
+                return find(_POLL_SECONDS)
+        found: list[list[regex.Match[str]]] = []
+
+        def work() -> None:
+            with suppress(TimeoutError, MemoryError):
+                found.append(find(stop.remaining()))
+
+        worker = Thread(target=work, name="filelens-regex", daemon=True)
+        worker.start()
+        while worker.is_alive() and not stop.is_set():
+            worker.join(_POLL_SECONDS)
+        if not found:
+            raise TimeoutError if stop.is_set() else GaveUp
+        return found[0]

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from filelens.kernel.anchor import Anchor
 from filelens.kernel.pure.files import UTF16_BOMS, WINDOW, FileBytes, Opener, is_binary, read_at
 from filelens.kernel.pure.names import Targets
-from filelens.kernel.pure.pattern import Finder, Regex
+from filelens.kernel.pure.pattern import Finder, GaveUp, Regex
 from filelens.kernel.pure.stop import Stop
 from filelens.kernel.records import ELLIPSIS, SNIFF_BYTES, Batch, Place, Program, Report, ScanOptions, Trouble
 
@@ -107,10 +107,9 @@ class _TextScan:
             if first and matcher.program.exact and not every:
                 yield start, end, at, at
             else:
-                for span in matcher.regex.spans(self.data[start : self.content_end(start, end)], self.stop):
+                line = self.data[start : self.content_end(start, end)]
+                for span in matcher.regex.spans(line, self.stop, None if every else 1):
                     yield start, end, start + span[0], start + span[1]
-                    if not every:
-                        break
             position = end + 1
 
     def multiline_matches(self) -> Iterator[tuple[int, int, int, int]]:
@@ -215,7 +214,7 @@ class Matcher:
         self.regex = Regex(program)
 
     def _scan(
-        self, data: bytes | FileBytes, place: Place, options: ScanOptions, stop: Stop, rows: _Rows
+        self, data: bytes | FileBytes, target: int, place: Place, options: ScanOptions, stop: Stop, rows: _Rows
     ) -> Place | None:
         """Returns where to go on, unless the text is finished."""
         rows.scanned += len(data)
@@ -229,6 +228,8 @@ class Matcher:
             return resume
         except TimeoutError:
             return Place(scan.counted, scan.number)
+        except GaveUp:
+            rows.troubles.append((target, Trouble.GAVE_UP))
         return None
 
     def _scan_file(
@@ -245,7 +246,7 @@ class Matcher:
         elif not options.binary_as_text and is_binary(head):
             rows.binary += 1
         else:
-            return self._scan(data, place, options, stop, rows)
+            return self._scan(data, target, place, options, stop, rows)
         return None
 
     def scan_files(
@@ -274,7 +275,7 @@ class Matcher:
 
     def scan_text(self, text: bytes, place: Place, options: ScanOptions, stop: Stop) -> Batch:
         rows = _Rows()
-        resume = self._scan(text, place, options, stop, rows)
+        resume = self._scan(text, 0, place, options, stop, rows)
         rows.end_file(b"")
         return rows.batch(0, resume) if resume else rows.batch(1, _START)
 
@@ -286,7 +287,7 @@ class Matcher:
             for start, end, _, _ in scan.selected():
                 for span in self.regex.spans(text[start : scan.content_end(start, end)], stop):
                     found.append(tuple(edge if edge < 0 else start + edge for edge in span))
-        except TimeoutError:
+        except (TimeoutError, GaveUp):
             return None
         return found
 
