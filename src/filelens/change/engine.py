@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import islice
 from typing import NamedTuple
@@ -76,12 +76,13 @@ class Changes:
     def apply(self, plan: Plan, stop: Stop) -> Applied:
         """Every path passes the gate again, and every original must still be as the plan saw it."""
         with self.turn(stop):
-            for route in (Route.RENAME, Route.COPY):
-                try:
-                    return self._apply(plan, stop, route)
-                except RouteRefused as refusal:
-                    _log.debug("Trying another way: %s", refusal)
-            return self._apply(plan, stop, Route.PIECEMEAL)
+            return self._apply_somehow(plan, stop, just_planned=False)
+
+    def make(self, make_plan: Callable[[], Plan], stop: Stop) -> tuple[Plan, Applied]:
+        """Plans and applies in one turn, so that no other change comes between."""
+        with self.turn(stop):
+            plan = make_plan()
+            return plan, self._apply_somehow(plan, stop, just_planned=True)
 
     def plan_undo(self, change: str | None = None, stop: Stop | None = None) -> Plan:
         """Without an id, for the last change made through this object that still stands."""
@@ -93,8 +94,7 @@ class Changes:
             return plan_reversal(self._workspace, entry.id, *reversal)
 
     def undo(self, change: str | None, stop: Stop) -> Applied:
-        with self.turn(stop):
-            return self.apply(self.plan_undo(change, stop), stop)
+        return self.make(lambda: self.plan_undo(change, stop), stop)[1]
 
     def history(self, limit: int | None = None) -> list[Entry]:
         """The changes in today's roots, by any server, newest first."""
@@ -117,10 +117,18 @@ class Changes:
         with self._lock:
             self._journal.close()
 
-    def _apply(self, plan: Plan, stop: Stop, route: Route) -> Applied:
+    def _apply_somehow(self, plan: Plan, stop: Stop, just_planned: bool) -> Applied:
+        for route in (Route.RENAME, Route.COPY):
+            try:
+                return self._apply(plan, stop, route, just_planned)
+            except RouteRefused as refusal:
+                _log.debug("Trying another way: %s", refusal)
+        return self._apply(plan, stop, Route.PIECEMEAL, just_planned)
+
+    def _apply(self, plan: Plan, stop: Stop, route: Route, just_planned: bool) -> Applied:
         journal = self._journal
         undone = self._undoable(plan.undoes) if plan.undoes else None
-        prepared = Preparation(self._workspace, journal, plan, stop, route)
+        prepared = Preparation(self._workspace, journal, plan, stop, route, just_planned=just_planned)
         size = prepared.reversal.payload().size
         # An undo never pushes older changes out: they may be the next to be undone.
         can_undo = not undone or size <= journal.room(without=undone.id)

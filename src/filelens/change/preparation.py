@@ -28,7 +28,10 @@ _ENTRY_BYTES = 256
 
 
 class Preparation:
-    """Without `keeping`, what the plan deletes is not kept for an undo."""
+    """Without `keeping`, what the plan deletes is not kept for an undo.
+
+    With `just_planned`, the files that the plan read have passed the gate in this very turn.
+    """
 
     def __init__(
         self,
@@ -38,7 +41,9 @@ class Preparation:
         stop: Stop,
         route: Route = Route.RENAME,
         keeping: bool = True,
+        just_planned: bool = False,
     ) -> None:
+        self._just_planned = just_planned
         self._workspace, self._journal, self._plan, self._keeping = workspace, journal, plan, keeping
         self._disk = Disk([journal.directory, *(root.path for root in workspace.roots)])
         self.transaction = Transaction(journal, self._disk, stop, route)
@@ -72,8 +77,9 @@ class Preparation:
     def _declare(self) -> None:
         plan = self._plan
         for path, mark in plan.expected:
-            location = self._workspace.locate(path, follow=False, must_exist=False, directory=mark == trees.EMPTY)
-            if not trees.has_fingerprint(self._disk, location.absolute, mark):
+            if not (self._root_of(path) and trees.has_fingerprint(self._disk, path, mark)):
+                # If today's roots or rules forbid the path, that is the thing to say.
+                location = self._workspace.locate(path, follow=False, must_exist=False)
                 raise ChangedSince(location.display, plan.undoes)
         for step in plan.steps:
             match step:
@@ -107,24 +113,35 @@ class Preparation:
             self.remarks.append(f"left out {self._left_out} blocked {'entry' if self._left_out == 1 else 'entries'}")
 
     def _write(self, step: Write) -> None:
-        location = self._gate(step.path)
         if step.original is None:
-            self._make_way(location, step.path)
+            self._make_way(self._gate(step.path), step.path)
             self.reversal.created(step.path)
         else:
-            if not location.stat or not contents.is_unchanged(self._disk, step, step.path):
-                raise ChangedSince(step.display, self._plan.undoes)
-            require_write_bits(step.display, location.stat)
+            status = self._original(step)
+            require_write_bits(step.display, status)
             if not self._disk.may_write(step.path):
                 raise AccessDenied(f"the system does not let this server write {step.display}. Its owner can allow it.")
             if step.changes_nothing:
                 return
-            if location.stat.st_nlink > 1:
+            if status.st_nlink > 1:
                 self._split_links.append(step.display)
             self.reversal.rewrote(step)
         if _is_gitignore(step.path):
             self._written[step.path] = step.new
         self._results.append(self.transaction.write(step))
+
+    def _original(self, step: Write) -> os.stat_result:
+        if self._just_planned and step.seen:
+            self.roots[self._root_of(step.path)] = None
+            return step.seen.stat
+        status = self._gate(step.path).stat
+        if not status or not contents.is_unchanged(self._disk, step, step.path):
+            raise ChangedSince(step.display, self._plan.undoes)
+        return status
+
+    def _root_of(self, path: bytes) -> bytes:
+        """The innermost; empty if there is none."""
+        return max((root.path for root in self._workspace.roots if is_within(path, root.path)), key=len, default=b"")
 
     def _make_directory(self, step: MakeDirectory) -> None:
         location = self._gate(step.path, directory=True)

@@ -44,10 +44,7 @@ def change(call: Call, make_plan: Callable[[], Plan], dry_run: bool = False) -> 
         with changes.turn(call.stop):
             plan = changes.check(make_plan(), call.stop)
         return Reply(hold(call, plan))
-    with changes.turn(call.stop):
-        plan = make_plan()
-        applied = changes.apply(plan, call.stop)
-    return applied_reply(call, plan, applied)
+    return applied_reply(call, *changes.make(make_plan, call.stop))
 
 
 def applied_reply(call: Call, plan: Plan, applied: Applied) -> Reply:

@@ -53,16 +53,20 @@ class Disk:
     def directory(self, path: bytes) -> Anchor:
         if anchor := self._opened.get(path):
             return anchor
-        above = path
-        while above not in self._opened and above not in self._bases:
-            if above == (above := split(above)[0]):
+        names = []
+        while path not in self._opened and path not in self._bases:
+            if (parent := split(path)[0]) == path:
                 raise PermissionError(errno.EACCES, "It is outside every root")
-        start = self._opened.get(above) or Anchor(above)
-        if len(self._opened) > _OPEN_DIRECTORIES:
-            self._opened.clear()
-        self._opened[above] = start
-        anchor = self._opened[path] = start.descend(path[len(above) :].lstrip(b"/"))
-        return anchor
+            names.append(split(path)[1])
+            path = parent
+        anchor = self._opened.get(path) or Anchor(path)
+        while True:
+            if len(self._opened) > _OPEN_DIRECTORIES:
+                self._opened.clear()
+            self._opened[path] = anchor
+            if not names:
+                return anchor
+            path, anchor = join(path, names[-1]), anchor.descend(names.pop())
 
     def stat(self, path: bytes) -> os.stat_result | None:
         try:
