@@ -75,7 +75,7 @@ def batches(name_lists: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def containing(text: bytes) -> Filter:
-    """Keeps the paths whose last name holds `text`, ignoring case and Unicode form. A `/` in it reaches into parents."""
+    """Keeps paths whose last name holds `text`, in any case or Unicode form. A `/` in it reaches into parents."""
     wanted = fold(text)
     search = re.compile(re.escape(wanted) + (rb"\Z" if wanted.endswith(b"/") else rb"[^/]*+/?\Z")).search
 
