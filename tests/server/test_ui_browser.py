@@ -196,6 +196,10 @@ def test_edit_then_send_back_then_approve_with_edits(page, server):
     click(page, "Edit")
     expect(page.get_by_label("Proposed text")).to_be_focused()
     page.keyboard.type("all ")
+    server.wire.send(tool_call("other", "create_directory", path="other"))
+    page.get_by_role("option", name="create directory").click()
+    click(page, "Reject")
+    page.get_by_role("option", name="change edited").click()  # The edits are still there.
     click(page, "Approve with edits")
     server.commit(server.verdict())
     assert (server.root / "edited").read_bytes() == b"all ours\r\nz\r\n"

@@ -71,7 +71,7 @@ function drawRow({ gap, before, after, changed }, crlf) {
   return el("tr", {}, cells(before, after, left, crlf), cells(after, before, right, crlf));
 }
 
-/** The table, and how many lines it adds and removes. */
+/** The table, the first line that changes, and how many lines are added and removed. */
 export function sideBySide(diff) {
   const rows = parse(diff);
   // CRs are noise where every line has one, and part of the change where only some do.
@@ -87,10 +87,20 @@ export function sideBySide(diff) {
     more.hidden = !left;
   }
   drawMore();
-  const columns = el("colgroup", {}, ["gutter", "", "gutter", ""].map((name) => el("col", { class: name })));
-  const titles = el("tr", {}, ["Current", "Proposed"].map((title) => el("th", { colspan: 2 }, title)));
+  const firstRow = rows.find((row) => row.changed);
+  const columns = el(
+    "colgroup",
+    {},
+    ["gutter", "", "gutter", ""].map((name) => el("col", { class: name })),
+  );
+  const titles = el(
+    "tr",
+    {},
+    ["Current", "Proposed"].map((title) => el("th", { colspan: 2 }, title)),
+  );
   return {
     node: el("div", {}, el("table", { class: "diff" }, columns, el("thead", {}, titles), body), more),
+    firstChange: firstRow?.after?.number ?? firstRow?.before.number ?? 1,
     added: rows.filter((row) => row.changed && row.after).length,
     removed: rows.filter((row) => row.changed && row.before).length,
   };

@@ -27,7 +27,12 @@ export const button = (label, onclick, attributes = {}) =>
 export const badge = (label, tone = "") => el("span", { class: `badge ${tone}` }, label);
 
 export const empty = (title, ...details) =>
-  el("div", { class: "empty" }, el("h2", {}, title), details.map((detail) => el("p", {}, detail)));
+  el(
+    "div",
+    { class: "empty" },
+    el("h2", {}, title),
+    details.map((detail) => el("p", {}, detail)),
+  );
 
 export const failure = (error) => el("p", { class: "notice bad", role: "alert" }, error.message);
 

@@ -24,7 +24,12 @@ function parseJson(name, text) {
 function control(name, schema, required) {
   const area = (rows, placeholder) => el("textarea", { rows, placeholder });
   const choice = (values) =>
-    el("select", {}, el("option", { value: "" }, "default"), values.map((value) => el("option", {}, value)));
+    el(
+      "select",
+      {},
+      el("option", { value: "" }, "default"),
+      values.map((value) => el("option", {}, value)),
+    );
   if (schema.enum) return [choice(schema.enum), String];
   if (schema.type === "boolean") return [choice(["true", "false"]), (text) => text === "true"];
   if (schema.type === "integer") return [el("input", { type: "number" }), Number];

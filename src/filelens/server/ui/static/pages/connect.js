@@ -17,7 +17,12 @@ export function connectPage() {
   });
 
   const group = (name, items) =>
-    el("div", { role: "group", "aria-label": name }, el("h2", {}, name), items.map((item) => list.option(item, "item", item.title)));
+    el(
+      "div",
+      { role: "group", "aria-label": name },
+      el("h2", {}, name),
+      items.map((item) => list.option(item, "item", item.title)),
+    );
 
   async function enter() {
     if (list.node.childElementCount) return;

@@ -36,6 +36,13 @@ export function historyPage() {
     return node;
   }
 
-  const title = heading("History", "Changes under these roots, newest first. An undo is refused if a file has changed since.");
-  return { node: el("section", { class: "scroll" }, el("div", { class: "sheet stack" }, title, list)), enter: refresh, tick: refresh };
+  const title = heading(
+    "History",
+    "Changes under these roots, newest first. An undo is refused if a file has changed since.",
+  );
+  return {
+    node: el("section", { class: "scroll" }, el("div", { class: "sheet stack" }, title, list)),
+    enter: refresh,
+    tick: refresh,
+  };
 }

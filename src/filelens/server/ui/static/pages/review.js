@@ -28,9 +28,17 @@ export function reviewPane(review, reload) {
   const status = el("span", { class: "push" }, stateBadge(state));
   const problem = el("div", { class: "actions", hidden: true });
   const actions = el("div", { class: "actions row wrap" });
-  const comment = el("input", { class: "grow", "aria-label": "Comment", placeholder: "Comment for the agent (optional)", oninput: showEdited });
+  const comment = el("input", {
+    class: "grow",
+    "aria-label": "Comment",
+    placeholder: "Comment for the agent (optional)",
+    oninput: showEdited,
+  });
   const reject = button("Reject", () => answer("REJECT"), { class: "bad", disabled: true });
-  const sendBack = button("Send back", () => answer("REVIEW"), { disabled: true, title: "Give the agent your edits or comment, without approving" });
+  const sendBack = button("Send back", () => answer("REVIEW"), {
+    disabled: true,
+    title: "Give the agent your edits or comment, without approving",
+  });
   const approve = button("Approve", () => answer("APPROVE"), { class: "primary", disabled: true });
 
   const edits = () => files.map((card, file) => ({ file, text: card.edit() })).filter(({ text }) => text !== null);
@@ -43,7 +51,12 @@ export function reviewPane(review, reload) {
 
   async function answer(action) {
     try {
-      await post(`reviews/${review.handle}`, { revision: review.revision, action, comment: comment.value, edits: edits() });
+      await post(`reviews/${review.handle}`, {
+        revision: review.revision,
+        action,
+        comment: comment.value,
+        edits: edits(),
+      });
       reload();
     } catch (error) {
       problem.hidden = false;
@@ -53,7 +66,11 @@ export function reviewPane(review, reload) {
 
   function showActions() {
     if (outdated) {
-      fill(actions, el("p", { class: "notice warn grow", role: "alert" }, "The agent has revised this change."), button("Show the new version", reload));
+      fill(
+        actions,
+        el("p", { class: "notice warn grow", role: "alert" }, "The agent has revised this change."),
+        button("Show the new version", reload),
+      );
     } else if (state === "PENDING") fill(actions, comment, reject, sendBack, approve);
     else fill(actions, el("p", { class: "muted", role: "status" }, STATES[state][2]));
   }
@@ -61,9 +78,21 @@ export function reviewPane(review, reload) {
   const body = el(
     "div",
     { class: "scroll padded stack", tabindex: 0, role: "region", "aria-label": "Proposed change" },
-    el("header", { class: "row" }, el("h1", {}, review.tool), review.revision > 1 && badge(`revision ${review.revision}`), review.edited && badge("with your edits"), status),
+    el(
+      "header",
+      { class: "row" },
+      el("h1", {}, review.tool),
+      review.revision > 1 && badge(`revision ${review.revision}`),
+      review.edited && badge("with your edits"),
+      status,
+    ),
     review.comment && el("p", { class: "notice" }, "Your comment: ", review.comment),
-    review.operations.length > 0 && el("div", { class: "card" }, review.operations.map((line) => el("p", { class: "output wrapped mono" }, revealed(line)))),
+    review.operations.length > 0 &&
+      el(
+        "div",
+        { class: "card" },
+        review.operations.map((line) => el("p", { class: "output wrapped mono" }, revealed(line))),
+      ),
     files.map((file) => file.node),
   );
   showActions();
@@ -71,6 +100,7 @@ export function reviewPane(review, reload) {
   return {
     node: el("div", { class: "column" }, body, problem, actions),
     settled: () => state !== "PENDING",
+    hasInput: () => state === "PENDING" && !sendBack.disabled,
     update(latest) {
       if (outdated || latest.revision < review.revision) return;
       if (latest.revision > review.revision) {
@@ -84,22 +114,43 @@ export function reviewPane(review, reload) {
   };
 }
 
+function goToLine(area, line) {
+  const offset = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, 0);
+  area.setSelectionRange(offset, offset);
+  area.scrollTop = (line - 4) * parseFloat(getComputedStyle(area).lineHeight);
+}
+
 /** The file can be edited only if there is a `fetchText`. */
 function fileCard({ path, created, diff, remark }, fetchText, onEdit) {
   const table = sideBySide(diff);
-  const header = el("header", { class: "row" }, el("span", { class: "mono grow" }, pathLabel(path)), created && badge("new file", "good"));
-  const node = el("section", { class: "card" }, header, remark && el("p", { class: "body muted" }, `This file is ${remark}.`));
+  const header = el(
+    "header",
+    { class: "row" },
+    el("span", { class: "mono grow" }, pathLabel(path)),
+    created && badge("new file", "good"),
+  );
+  const node = el(
+    "section",
+    { class: "card" },
+    header,
+    remark && el("p", { class: "body muted" }, `This file is ${remark}.`),
+  );
   let draft, unedited;
 
   async function toggle() {
     if (!draft) {
       const proposed = await fetchText().catch((error) => toast(error.message));
       if (!proposed || draft) return;
-      draft = el("textarea", { class: "draft mono", "aria-label": `Proposed text of ${path}`, spellcheck: "false", oninput: onEdit });
+      draft = el("textarea", {
+        class: "draft mono",
+        "aria-label": `Proposed text of ${path}`,
+        spellcheck: "false",
+        oninput: onEdit,
+      });
       draft.value = proposed.text;
       unedited = draft.value;
-      draft.setSelectionRange(0, 0);
       header.after(draft);
+      goToLine(draft, table.firstChange);
       edit.textContent = "Discard edits";
       draft.focus();
     } else {
@@ -112,8 +163,11 @@ function fileCard({ path, created, diff, remark }, fetchText, onEdit) {
 
   const edit = button("Edit", toggle);
   if (table.added || table.removed) {
-    header.append(el("span", { class: "good mono" }, `+${table.added}`), el("span", { class: "bad mono" }, `−${table.removed}`));
-    node.append(el("div", { class: "mono" }, table.node));
+    header.append(
+      el("span", { class: "good mono" }, `+${table.added}`),
+      el("span", { class: "bad mono" }, `−${table.removed}`),
+    );
+    node.append(el("div", { class: "diff-frame mono" }, table.node));
   }
   if (fetchText) header.append(edit);
   return { node, edit: () => (draft && draft.value !== unedited ? draft.value : null) };

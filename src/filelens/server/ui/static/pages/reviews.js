@@ -10,26 +10,47 @@ export function reviewsPage() {
   const stage = el("div", { class: "column" });
   const list = picker("Reviews", (handle) => {
     followNew = false;
-    open(handle);
+    choose(handle);
   });
+  const unsent = new Map();
   const split = el("div", { class: "split reviews", hidden: true }, list.node, stage);
-  const nothing = empty(
-    "Nothing to review",
-    ["A change waits here when an agent calls ", el("code", {}, "propose_and_review"), ", or any writing tool under ", el("code", {}, "--require-review"), "."],
-  );
+  const nothing = empty("Nothing to review", [
+    "A change waits here when an agent calls ",
+    el("code", {}, "propose_and_review"),
+    ", or any writing tool under ",
+    el("code", {}, "--require-review"),
+    ".",
+  ]);
   let chosen, pane, followNew;
 
-  async function open(handle) {
-    [chosen, pane] = [handle, null];
+  /** A pane with edits or a comment in it is kept while the person looks at another review. */
+  function choose(handle) {
+    if (handle === chosen) return;
+    if (pane?.hasInput()) unsent.set(chosen, pane);
+    [chosen, pane] = [handle, unsent.get(handle)];
+    unsent.delete(handle);
+    fill(stage, pane?.node);
+    if (!pane) load(handle);
+  }
+
+  async function load(handle) {
     try {
       const review = await get(`reviews/${handle}`);
-      if (chosen !== handle) return;
-      pane = reviewPane(review, () => open(handle).then(() => list.node.focus()));
+      if (chosen !== handle || pane) return;
+      pane = reviewPane(review, () => reload(handle));
       followNew ||= review.state === "PENDING";
       fill(stage, pane.node);
     } catch (error) {
       if (chosen === handle) fill(stage, el("div", { class: "padded" }, failure(error)));
     }
+  }
+
+  function reload(handle) {
+    unsent.delete(handle);
+    if (chosen !== handle) return;
+    pane = null;
+    if (stage.contains(document.activeElement)) list.node.focus();
+    load(handle);
   }
 
   const option = ({ handle, summary, state, time }) =>
@@ -54,13 +75,17 @@ export function reviewsPage() {
     const waiting = reviews.findLast(({ state }) => state === "PENDING");
     if (current) pane?.update(current);
     const next = chosen ? followNew && pane?.settled() && waiting : (waiting ?? reviews[0]);
-    if (next && next.handle !== chosen) {
+    if (next) {
       followNew = true;
       list.markValue(next.handle);
-      open(next.handle);
+      choose(next.handle);
     }
   }
 
-  const enter = () => get("reviews").then(({ reviews }) => tick(reviews), () => {});
+  const enter = () =>
+    get("reviews").then(
+      ({ reviews }) => tick(reviews),
+      () => {},
+    );
   return { node: el("section", { class: "column" }, nothing, split), enter, tick };
 }

@@ -26,12 +26,26 @@ export function rootsPage() {
     if (error) return fill(cards, failure({ message: error }));
     fill(
       cards,
-      roots.length ? roots.map(rootCard) : empty("No roots yet", "Start filelens with a directory, or open a folder in a client that sends its Roots."),
+      roots.length
+        ? roots.map(rootCard)
+        : empty("No roots yet", "Start filelens with a directory, or open a folder in a client that sends its Roots."),
       missing.map((path) => el("p", { class: "notice warn" }, `Not served, because it is missing: ${path}`)),
-      el("section", { class: "card" }, el("header", { class: "row" }, el("h2", {}, "Server")), el("div", { class: "body" }, facts(server))),
+      el(
+        "section",
+        { class: "card" },
+        el("header", { class: "row" }, el("h2", {}, "Server")),
+        el("div", { class: "body" }, facts(server)),
+      ),
     );
   });
   const refresh = () => get("roots").then(draw, (error) => draw({ error: error.message }));
-  const title = heading("Roots", "Tools reach these directories and nothing else. Search works while an index is still being built.");
-  return { node: el("section", { class: "scroll" }, el("div", { class: "sheet stack" }, title, cards)), enter: refresh, tick: refresh };
+  const title = heading(
+    "Roots",
+    "Tools reach these directories and nothing else. Search works while an index is still being built.",
+  );
+  return {
+    node: el("section", { class: "scroll" }, el("div", { class: "sheet stack" }, title, cards)),
+    enter: refresh,
+    tick: refresh,
+  };
 }

@@ -21,7 +21,11 @@ export function toolsPage() {
     try {
       const groups = Map.groupBy((await get("tools")).tools, (tool) => tool.group);
       const option = (tool) => list.option(tool, "item mono", tool.name);
-      list.show([...groups].map(([group, tools]) => el("div", { role: "group", "aria-label": group }, el("h2", {}, group), tools.map(option))));
+      list.show(
+        [...groups].map(([group, tools]) =>
+          el("div", { role: "group", "aria-label": group }, el("h2", {}, group), tools.map(option)),
+        ),
+      );
       list.pickFirst();
     } catch (error) {
       fill(stage, failure(error));
@@ -56,7 +60,12 @@ function workbench({ name, description, inputSchema, annotations }) {
     const output = el("pre", { class: failed ? "output wrapped bad" : "output wrapped", tabindex: 0 }, text);
     const cursor = !failed && "cursor" in inputSchema.properties && CURSOR.exec(text)?.[1];
     showReply(
-      [failed && badge("isError", "bad"), badge(counted(text.length, "character")), badge(duration(milliseconds), "good"), copyButton(output)],
+      [
+        failed && badge("isError", "bad"),
+        badge(counted(text.length, "character")),
+        badge(duration(milliseconds), "good"),
+        copyButton(output),
+      ],
       text && output,
       media.map(mediaBlock),
       cursor && button("Next page", () => run(() => ({ ...sent, cursor })), { class: "more" }),

@@ -25,10 +25,18 @@ export function viewer() {
     );
 
   const earlier = ({ first }) =>
-    first > 1 && extender("Show earlier lines", Math.max(1, first - LINES_AT_ONCE), first - 1, (part) => [earlier(part), rows(part)]);
+    first > 1 &&
+    extender("Show earlier lines", Math.max(1, first - LINES_AT_ONCE), first - 1, (part) => [
+      earlier(part),
+      rows(part),
+    ]);
 
   const later = ({ first, lines, more }) =>
-    more && extender("Show later lines", first + lines.length, first + lines.length + LINES_AT_ONCE - 1, (part) => [rows(part), later(part)]);
+    more &&
+    extender("Show later lines", first + lines.length, first + lines.length + LINES_AT_ONCE - 1, (part) => [
+      rows(part),
+      later(part),
+    ]);
 
   function extender(label, first, last, draw) {
     const extend = async () => {
