@@ -17,7 +17,7 @@ from pathlib import Path
 from bench.clients import StdioClient
 from bench.harness import Bench, print_table, seconds
 
-ROUNDS = 5
+ROUNDS = 9
 BUDGET = 24_000
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import random
 import tracemalloc
@@ -86,11 +87,22 @@ def test_memory_and_descriptors_do_not_grow_with_the_file(serve):
     client = serve({"f": b"some line of text\n" * 1_500_000 + b"mark\n", "warm": "1"}, resident=False)
     client.ok("edit_file", path="warm", edits=edit("1", "2"))
     descriptors = len(os.listdir("/dev/fd"))
+    gc.disable()
     tracemalloc.start()
     try:
         assert "@@ -1499998,4 " in client.ok("edit_file", path="f", edits=edit("mark", "done")).text
         client.ok("undo")
         assert tracemalloc.get_traced_memory()[1] < 12 << 20
+        assert len(os.listdir("/dev/fd")) <= descriptors
     finally:
         tracemalloc.stop()
-    assert len(os.listdir("/dev/fd")) <= descriptors
+        gc.enable()
+
+
+def test_undo_notices_a_change_far_into_a_large_file(serve, root):
+    client = serve({"f": b"mark\n" + b"x" * (9 << 20)}, resident=False)
+    client.ok("edit_file", path="f", edits=edit("mark", "done"))
+    with open(root / "f", "r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"y")
+    assert "has changed since" in client.refused("undo").text

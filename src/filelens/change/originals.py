@@ -57,7 +57,7 @@ class Originals:
                 _require_room(name, MOST_BYTES - (end - start))
             return os.pread(descriptor.file.fileno(), end - start, start)
 
-        return LargeText(read, seen.stat.st_size), seen._replace(unsettled_ns=0)
+        return LargeText(read, seen.stat.st_size, descriptor.file.fileno()), seen._replace(unsettled_ns=0)
 
     def _spend(self, name: str, size: int) -> None:
         self._bytes_left -= size

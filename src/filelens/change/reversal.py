@@ -77,7 +77,7 @@ def plan_reversal(workspace: Workspace, change: str, stored: str, old_bytes: byt
         match kind, details:
             case "write", [codec, spans]:
                 location = workspace.locate(path, write=True, follow=False, must_exist=False)
-                if not location.stat or location.is_directory:
+                if not location.stat or location.is_directory or location.absolute != path:
                     raise ChangedSince(name, change)
                 content, seen = originals.open(location)
                 if trees.digest(chunks_of(content)) != expected.pop(path):

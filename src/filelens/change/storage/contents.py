@@ -14,6 +14,8 @@ from filelens.change.text.large import Text, chunks_of
 from filelens.change.text.splices import result
 from filelens.errors import FilelensError
 
+_CHUNKS_A_FLUSH = 8
+
 
 def stage(disk: Disk, step: Write, path: bytes, flush: bool) -> str:
     """Writes the step's new bytes to `path`, and gives their fingerprint."""
@@ -50,8 +52,10 @@ def is_unchanged(disk: Disk, step: Write, path: bytes, renamed: bool = False) ->
 
 def _write(disk: Disk, step: Write, path: bytes, new: Text, flush: bool) -> None:
     with disk.created(path, 0o666 if step.original is None else 0o600) as descriptor:
-        for part in chunks_of(new):
+        for count, part in enumerate(chunks_of(new), 1):
             system.write_all(descriptor, part)
+            if count % _CHUNKS_A_FLUSH == 0:
+                system.start_flushing(descriptor)
         if step.original is not None and os.name != "nt":
             with disk.opened(step.path) as original:
                 _inherit(original, descriptor, step.display)

@@ -23,10 +23,12 @@ UNSUPPORTED = {errno.ENOSYS, errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP}
 _AT_FDCWD = -100
 _ACCESS_LIST = "system.posix_acl_access"
 _COPYFILE_ACL_AND_XATTR = 1 | 4
+_SYNC_FILE_RANGE_WRITE = 2
 
 _libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
 renameat2: Any = getattr(_libc, "renameat2", None)
 syncfs: Any = getattr(_libc, "syncfs", None)
+_sync_file_range: Any = getattr(_libc, "sync_file_range", None)
 
 
 def call(function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
@@ -56,6 +58,12 @@ def flush(descriptor: int, whole_file_system: bool = False) -> None:
     except OSError as error:
         if error.errno not in UNSUPPORTED:
             raise
+
+
+def start_flushing(descriptor: int) -> None:
+    """Only a hint, which lets the disk work while more is written. `flush` reports any failure."""
+    if _sync_file_range:
+        _sync_file_range(descriptor, ctypes.c_int64(0), ctypes.c_int64(0), _SYNC_FILE_RANGE_WRITE)
 
 
 def write_all(descriptor: int, content: bytes | memoryview) -> None:

@@ -172,7 +172,12 @@ class Transaction:
             if not isinstance(error, OSError | sqlite3.Error):
                 raise
             raise self._explained(error, settled) from error
-        self._settle()
+        else:
+            self._settle()
+        finally:
+            # They refer back to this object, and would keep large originals open until a garbage collection.
+            for action in self._actions:
+                action.build = action.replaces = None
 
     def commit(self, entering: Sequence[Statement], evicted: Sequence[bytes]) -> None:
         moved_on = [self.layout.destination(path, after) for path, after in self._set_aside]

@@ -7,6 +7,7 @@ import errno
 import hashlib
 import os
 import stat
+import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
 
 from filelens.change.storage import system
@@ -16,6 +17,7 @@ EMPTY = "empty"
 """The fingerprint of an empty directory."""
 
 _CHUNK_BYTES = 1 << 20
+_HASHED_BYTES = 8 << 20
 _BY_SIZE = "size:"
 _BY_STAT = "stat:"
 
@@ -34,10 +36,16 @@ def walk(disk: Disk, top: bytes, skipped: Container[bytes] = ()) -> Iterator[tup
 
 
 def digest(parts: Iterable[bytes | memoryview]) -> str:
-    """The fingerprint of a file with this content."""
+    """The fingerprint of a file with this content. SHA-256 is slower than a disk, so a long tail gets a CRC."""
     hasher = hashlib.sha256()
-    for part in parts:
-        hasher.update(part)
+    size = checksum = 0
+    for part in map(memoryview, parts):
+        head = max(0, _HASHED_BYTES - size)
+        hasher.update(part[:head])
+        checksum = zlib.crc32(part[head:], checksum)
+        size += len(part)
+    if size > _HASHED_BYTES:
+        hasher.update(b"%d %d" % (size, checksum))
     return hasher.hexdigest()
 
 

@@ -6,6 +6,9 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator
 
+from filelens.kernel import kernel
+from filelens.kernel.records import LINE_STRIDE
+
 _WINDOW_BYTES = 1 << 20
 _LINE_BYTES = 1 << 12
 
@@ -18,8 +21,10 @@ if _memmem:
 class LargeText:
     """`read(start, end)` gives its bytes. Only `read` and `chunks` are safe between threads."""
 
-    def __init__(self, read: Callable[[int, int], bytes], size: int) -> None:
+    def __init__(self, read: Callable[[int, int], bytes], size: int, descriptor: int | None = None) -> None:
+        """With the `descriptor` of a file that holds just this text, the kernel counts its lines."""
         self.read = read
+        self._descriptor = descriptor
         self._size = size
         self._window = b""
         self._window_start = self._window_end = 0
@@ -45,7 +50,12 @@ class LargeText:
 
     def count(self, wanted: bytes, start: int = 0, end: int | None = None) -> int:
         """For strings that cannot overlap themselves."""
-        return sum(chunk.count(wanted) for chunk in self.chunks(start, end, len(wanted) - 1))
+        counted = 0
+        if wanted == b"\n" and self._descriptor is not None and kernel.NATIVE:
+            strides = max(0, (self._size if end is None else end) - start) // LINE_STRIDE
+            counted = sum(kernel.count_newlines(self._descriptor, start, strides)) if strides else 0
+            start += strides * LINE_STRIDE
+        return counted + sum(chunk.count(wanted) for chunk in self.chunks(start, end, len(wanted) - 1))
 
     def find(self, wanted: bytes, start: int = 0) -> int:
         while start + len(wanted) <= self._size:
