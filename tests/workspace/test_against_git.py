@@ -80,7 +80,7 @@ def glued_stars_cross_slashes(tmp_path):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("style", ["ordinary", "awkward"])
-def test_random_trees(make, root, seed, style, glued_stars_cross_slashes):
+def test_random_trees(make, root, monkeypatch, seed, style, glued_stars_cross_slashes):
     rng = random.Random(f"{style}{seed}")
     names, make_rule = (PLAIN_NAMES, plain_rule) if style == "ordinary" else (ODD_NAMES, odd_rule)
 
@@ -104,6 +104,7 @@ def test_random_trees(make, root, seed, style, glued_stars_cross_slashes):
     assert 0 < len(wanted) < len(files)
     workspace = make()
     assert walked(workspace) == wanted
+    monkeypatch.setattr("filelens.workspace.walk._MANY_PICKED", 0)
     assert walked(make(resident=False)) == wanted
     assert sorted((path for path in files if passes(workspace, path)), key=os.fsencode) == wanted
 

@@ -193,3 +193,10 @@ def test_any_bytes_serve_as_rules_and_both_routes_agree(make, root, seed):
         assert by_walk <= by_gate, (deny, ignore, flags)
         plain = make(resident=False)
         assert {path for path in paths if passes(plain, path)} == set(walked(plain)) & set(paths), (deny, ignore)
+
+
+def test_among_many_ignored_files_each_keeps_its_own_verdict(make):
+    files = dict.fromkeys([*(f"{number}.o" for number in range(20)), "keep.o", "Denied.o", "dir.o/a", "a.c"], "")
+    workspace = make({".gitignore": "*.o\n!keep.o\n", ".aiignore": "denied.*\n", **files})
+    assert walked(workspace) == [".aiignore", ".gitignore", "a.c", "keep.o"]
+    assert workspace.survey(workspace.locate("."), kernel.Stop()).skipped() == (21, 1, 0, False)

@@ -222,7 +222,7 @@ def _contents(workspace: Workspace, location: Location, uses_gitignore: bool) ->
     blocked, deny_files = [], []
     for folder in tree.descendants():
         below = folder.path[len(prefix) :]
-        blocked += [Blocked(below + name, is_dir, not is_ignore(rule)) for name, is_dir, rule in folder.hidden]
+        blocked += [Blocked(below + name, is_dir, is_denied) for name, is_dir, is_denied in folder.hidden]
         if folder.was_judged:
             names = [*split_names(folder.files), *folder.others]
             deny_files += [below + name for name in names if root.policy.is_deny_file(name)]

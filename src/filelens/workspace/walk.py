@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from filelens.kernel.protocol import Stop
     from filelens.kernel.records import Listing
     from filelens.workspace.root import Root
-    from filelens.workspace.rules.names import Rule
 
 BATCH = 200
 """Directories to a kernel call: enough that taking the GIL back costs little, few enough to stream."""
 
+_MANY_PICKED = 6
 _NOT_TROUBLE = (0, errno.ENOENT, errno.ENOTDIR, errno.ELOOP)  # Listed, or no longer a directory.
 
 
@@ -53,8 +53,8 @@ class Folder:
     folders: dict[bytes, Folder] = {}  # noqa: RUF012
     others: list[bytes] = []  # noqa: RUF012
     """Links, FIFOs, sockets and devices."""
-    hidden: list[tuple[bytes, bool, Rule]] = []  # noqa: RUF012
-    """What was left out, whether it is a directory, and why. Never to be shown: replies give the counts below."""
+    hidden: list[tuple[bytes, bool, bool]] = []  # noqa: RUF012
+    """Each name left out, whether it is a directory, and whether it is denied. Replies give only the counts."""
     ignored = 0
     denied = 0
     error = 0
@@ -117,16 +117,16 @@ def fill(root: Root, folder: Folder, listing: Listing | int, has_rules: bool = F
         return
 
     folder.was_judged = True
-    judged, hidden, is_directory = set(picked), set(), set(directories)
-    counted = []
+    hidden = scope.surely_ignored(directory, files) if len(picked) > _MANY_PICKED else set()
+    counted = [(name, False, False) for name in hidden]
+    judged, is_directory = set(picked) - hidden, set(directories)
     for name in judged:
         if rule := scope.judge(directory, name, name in is_directory):
             hidden.add(name)
             if not name.startswith(TEMPORARY_PREFIX):
-                counted.append((name, name in is_directory, rule))
-    folder.hidden = counted
-    folder.ignored = sum(is_ignore(rule) for _, _, rule in counted)
-    folder.denied = len(counted) - folder.ignored
+                counted.append((name, name in is_directory, not is_ignore(rule)))
+                folder.denied += not is_ignore(rule)
+    folder.hidden, folder.ignored = counted, len(counted) - folder.denied
     folder.files = join_names(list(filterfalse(hidden.__contains__, split_names(files)))) if hidden else files
     folder.others = [name for name in others if name not in hidden]
     folder.folders = {

@@ -52,6 +52,12 @@ class Index:
         at = bisect_left(paths, path + b"/", at) if or_below else len(paths)
         return at < len(paths) and paths[at].startswith(path + b"/")
 
+    def among(self, directory: bytes, names: set[bytes]) -> set[bytes]:
+        """Those of a directory's files that are tracked."""
+        if self._paths == []:
+            return set()
+        return {name for name in names if self.has(directory + name)}
+
     def _fetch(self) -> list[bytes]:
         with self._lock:
             if self._paths is None:

@@ -30,9 +30,10 @@ class Rule(NamedTuple):
 
 class NameSet:
     def __init__(self, patterns: Iterable[tuple[Segment, Rule]]) -> None:
+        self._patterns = sorted(patterns, key=lambda pattern: -pattern[1].line)
         self._literals: dict[bytes, list[Rule]] = {}
         self._wild: list[tuple[tuple[bytes, ...], Rule]] = []
-        for segment, rule in sorted(patterns, key=lambda pattern: -pattern[1].line):
+        for segment, rule in self._patterns:
             if isinstance(segment, bytes):
                 self._literals.setdefault(segment, []).append(rule)
             elif segment and len(segment) <= _MAX_NAME_PARTS:
@@ -55,6 +56,12 @@ class NameSet:
         if literals:
             selectors.append(lambda names: join_names(list(literals.intersection(names.split(b"\0")))))
         return selectors[0] if len(selectors) == 1 else lambda names: b"".join([pick(names) for pick in selectors])
+
+    @cached_property
+    def for_files(self) -> tuple[NameSet, NameSet]:
+        """The rules that can match a file: those that hide it, and the negated ones."""
+        usable = [pattern for pattern in self._patterns if not pattern[1].directories_only]
+        return NameSet(each for each in usable if not each[1].negated), NameSet(e for e in usable if e[1].negated)
 
     def last_match(self, name: bytes, is_directory: bool) -> Rule | None:
         last = None

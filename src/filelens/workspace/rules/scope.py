@@ -73,6 +73,21 @@ class Scope:
                 picked += _unfolded(found, folded, names)
         return picked
 
+    def surely_ignored(self, directory: bytes, files: bytes) -> set[bytes]:
+        """Files that an ignore rule matches and nothing else has a say in: build output, judged without a step each."""
+        state = self.state
+        if self._judges_all or self._lowered or state.allow or state.allowed:
+            return set()
+        hiding = b"".join([name_set.for_files[0].select(files) for name_set in self._exact])
+        lifting = b"".join([name_set.for_files[1].select(hiding) for name_set in self._exact])
+        sure, folded = set(split_names(hiding)).difference(split_names(lifting)), fold(hiding)
+        for name_set in self._folded:
+            if found := name_set.select(folded):
+                sure.difference_update(_unfolded(found, folded, hiding))
+        if sure and state.repository:
+            sure -= state.repository.index.among(directory[len(state.repository.top) :], sure)
+        return sure
+
     def judge(self, directory: bytes, name: bytes, is_directory: bool) -> Rule | None:
         """The rule that hides this entry, if one does."""
         state = self.state
