@@ -9,11 +9,11 @@ cdef enum:
     # Signatures come in this many sizes, each half the one before.
     SIZES = 6
     LARGEST_BLOCK = 1 << 16
-    FILL_CHECK_BYTES = 1 << 11
+    FILL_CHECK_BYTES = 1 << 10
     MOST_GRAMS = 32
 
 # A block ends when this much of its signature is set. More would save memory and rule less out.
-cdef double FULL = 0.35, FULLEST = 0.42
+cdef double FULL = 0.33, FULLEST = 0.39
 
 cdef struct Signature:
     uint8_t seen[LARGEST_SIGNATURE]

@@ -161,19 +161,35 @@ cdef void add_passing(Targets targets, const File* file, const uint64_t* passing
         block = block.next
 
 
+cdef void mark_files(const Block** blocks, Py_ssize_t count, Py_ssize_t first, Py_ssize_t end,
+                     uint8_t* marks) noexcept nogil:
+    """In two passes, so that the cache misses of each overlap."""
+    cdef Py_ssize_t index, rank
+    for index in range(count):
+        prefetch(blocks[index].file)
+        prefetch(<const char*>blocks[index].file + 64)
+    for index in range(count):
+        rank = (<const File*>blocks[index].file).rank
+        if first <= rank < end:
+            marks[rank - first] = WAITING
+
+
 cdef void mark_passing(const Table* table, const uint64_t* passing, Py_ssize_t first, Py_ssize_t end,
                        uint8_t* marks) noexcept nogil:
     """Changes the mark of each file from `first` to `end` that has a passing block."""
-    cdef Py_ssize_t word, rank
+    cdef const Block* found[128]
+    cdef Py_ssize_t word, count = 0
     cdef uint64_t bits
-    cdef const Block* blocks
     for word in range(slab_count(&table.shelves) * ROW_WORDS):
-        bits, blocks = passing[word], slab_at(&table.shelves, word // ROW_WORDS).blocks + word % ROW_WORDS * 64
+        bits = passing[word]
         while bits:
-            rank = (<const File*>blocks[lowest_bit(bits)].file).rank
-            if first <= rank < end:
-                marks[rank - first] = WAITING
-            bits &= bits - 1
+            found[count] = slab_at(&table.shelves, word // ROW_WORDS).blocks + word % ROW_WORDS * 64 + lowest_bit(bits)
+            prefetch(found[count])
+            count, bits = count + 1, bits & (bits - 1)
+        if count >= 64:
+            mark_files(found, count, first, end, marks)
+            count = 0
+    mark_files(found, count, first, end, marks)
 
 
 cdef bint pick_targets(const Table* table, Py_ssize_t first, Py_ssize_t end, const Buffer* grams, bint with_binary,

@@ -4,7 +4,7 @@ cdef enum:
     MAP_FROM = 1 << 18
     LARGEST_READ = 1 << 26
     WINDOW = 1 << 20
-    RESIDENT_BYTES = 1 << 24
+    RESIDENT_BYTES = 1 << 22
 
 cdef struct Text:
     const uint8_t* data

@@ -63,10 +63,14 @@ class _Indexer:
             self._searches += 1
             self._slice.set()
 
-    def search_ended(self) -> None:
+    def search_ended(self, root: Root) -> None:
         with self._state:
             self._searches -= 1
-        self.wake(_GATHER_SECONDS)
+        if _is_covered(root) and (self._sweep_is_due() or root.catalog.table.state().waiting):
+            self.wake(_GATHER_SECONDS)
+
+    def _sweep_is_due(self) -> bool:
+        return time.monotonic() >= self._swept + _SWEEP_SECONDS
 
     def _run(self, delay: float) -> None:
         try:
@@ -90,12 +94,13 @@ class _Indexer:
         roots = workspace.roots if workspace else []
         for root in roots:
             try:
-                if not len(root.catalog.table):
-                    root.catalog.refresh(kernel.Stop())
+                # Before anything is indexed, bringing the index up to date costs nothing. Later it takes a sweep.
+                if not root.catalog.table.state().indexed:
+                    root.catalog.refresh(kernel.Stop(), contents=True)
             except (FilelensError, OSError):
                 continue  # The next call on this root meets the same failure, and reports it.
         roots = [root for root in roots if _is_covered(root)]
-        if asked and time.monotonic() >= self._swept + _SWEEP_SECONDS:
+        if asked and self._sweep_is_due():
             began = time.monotonic()
             for root in roots:
                 root.catalog.sweep()
@@ -155,7 +160,7 @@ def searching(workspace: Workspace, root: Root, tally: Tally | None = None) -> I
     finally:
         if tally and tally.scanned_bytes >= INDEX_FROM_BYTES:
             _heavy.add(root)
-        indexer.search_ended()
+        indexer.search_ended(root)
 
 
 def describe_index(root: Root) -> dict[str, str | int]:
