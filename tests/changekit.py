@@ -14,7 +14,7 @@ from toolclient import Result, ToolClient
 
 from filelens.change.storage import locks, system
 from filelens.change.storage.disk import Disk
-from filelens.kernel import anchor
+from filelens.kernel import anchor, kernel, pure
 from filelens.tools.call import ToolOptions
 from filelens.tools.registry import Toolbox
 from filelens.workspace.settings import Settings
@@ -68,6 +68,8 @@ def pretend(platform: str, monkeypatch: pytest.MonkeyPatch) -> None:
         monkeypatch.setattr(system, "syncfs", None)
         monkeypatch.setattr(locks, "fcntl", None)
         monkeypatch.setattr(anchor, "HAS_DIR_FD", False)
+        for name in ("NATIVE", "list_directories", "read_stamps", "FileTable", "Targets", "Matcher", "Stop"):
+            monkeypatch.setattr(kernel, name, getattr(pure, name))  # Such systems get the pure kernel.
     if platform == "no-links":
         monkeypatch.setattr(os, "link", _refuse_link)
     if platform in ("two-mounts", "overlay"):

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from changekit import picture, pretend, undo_id
 
+from filelens.kernel.anchor import Anchor
+
 pytestmark = pytest.mark.one_kernel
 
 
@@ -69,6 +71,24 @@ def test_operations_build_on_each_other(serve, root):
     assert sorted(picture(root)) == ["d", "d/a", "f", "f/new", "f/new/b"]
     client.ok("undo")
     assert picture(root) == before
+
+
+def test_a_rename_of_case_alone_where_names_fold(serve, root, monkeypatch):
+    def folding(method):
+        def folded(anchor, name=b"."):
+            listed = {os.fsencode(entry.name.lower()): os.fsencode(entry.name) for entry in anchor.entries()}
+            return method(anchor, listed.get(name.lower(), name))
+
+        return folded
+
+    client = serve({"readme": "1", "other": "2"}, resident=False)
+    for name in ("stat", "has"):
+        monkeypatch.setattr(Anchor, name, folding(getattr(Anchor, name)))
+    assert "exists" in client.refused("move_file", source="readme", destination="OTHER").text
+    client.ok("move_file", source="readme", destination="README")
+    assert sorted(picture(root)) == ["README", "other"]
+    client.ok("undo")
+    assert sorted(picture(root)) == ["other", "readme"]
 
 
 def test_a_directory_needs_recursive_unless_it_is_empty(serve, root):

@@ -39,6 +39,8 @@ def refusal(text, old, new="z", **options):
         ("p\r\nq\r\n", "p\r\nq", "p\nr\ns", "p\r\nr\r\ns\r\n"),
         ("p\r\nq\nr\r\ns\n", "p\nq\nr\ns", "p\nq\nR\ns", "p\r\nq\nR\r\ns\n"),
         ("p\nq\r\nr\n", "p\nq\nr", "P\nQ\nR", "P\nQ\r\nR\n"),
+        ("p\r\nq\r\n", "p\nq", "p\nq", "p\r\nq\r\n"),
+        ("p\r\nq\r\n", "p\nq\n", "r\n", "r\r\n"),
         ("p\rq\r", "q", "r", "p\rr\r"),
         # Trailing space
         ("p  \nq\t\nr\n", "p\nq\nr", "p\nQ\nr", "p  \nQ\nr\n"),

@@ -42,8 +42,7 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
     if b"\n" in old and b"\r" not in old and (not places or not single) and b"\r\n" in text:
         # A reader is not shown line endings, so `every place` means those of either kind.
         if not places and text.count(b"\n") == text.count(b"\r\n"):
-            with_returns = _exact_places(text, with_ending(old, b"\r\n"), most, single)
-            places = [place._replace(forgiven=Forgiven.LINE_ENDINGS) for place in with_returns]
+            places = _exact_places(text, with_ending(old, b"\r\n"), most, single)
         elif either := quote.places(text[:], stop, single):
             places = either if len(either) > len(places) else places
     places = places or quote.places(text[:], stop, single)
@@ -59,7 +58,7 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
     if forgiven:
         return [quote.splice(text, place) for place in places], forgiven
     splices = [Splice(place.start, place.end, new) for place in places]
-    changes_endings = with_ending(old, b"\n") == with_ending(new, b"\n")
+    changes_endings = old != new and with_ending(old, b"\n") == with_ending(new, b"\n")
     return (splices if changes_endings else following_endings(text, splices)), forgiven
 
 
