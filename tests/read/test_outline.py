@@ -77,6 +77,19 @@ def test_definitions_inside_a_c_body_are_kept():
     assert [one.name for one in outline(b"a.c", source.encode())] == ["f", "pair", "N"]
 
 
+def test_c_is_cut_only_between_definitions():
+    unit = "int f{0}(void)\n{{\n\treturn 0;\n}}\n\nstruct s{0} {{\n#define M{0} 1\n\tint a;\n}};\n\n"
+    unit += "/*\nint g(void)\n{{\n}}\n\n#define G 1\n*/\n"
+    source = ("#ifndef H\n" + "".join(map(unit.format, range(200))) + "#endif\n").encode()
+    expected = []
+    for n in range(200):
+        top = 2 + 17 * n
+        expected += [(f"f{n}", top, top + 3), (f"s{n}", top + 5, top + 8), (f"M{n}", top + 6, top + 6)]
+    whole = outline(b"a.h", source)
+    assert [(one.name, one.first_line, one.last_line) for one in whole] == expected
+    assert outline(b"a.h", source, lines=[whole[302].line]) == whole[301:303]
+
+
 def test_a_run_of_comments_inside_a_string_keeps_its_closing_quotes():
     source = 'def f():\n    """\n' + "    # line\n" * 20 + '    # end"""\n\ndef g(): ...\n'
     assert rows("a.py", source) == "1-23 f | def f()\n25-25 g | def g()\n"

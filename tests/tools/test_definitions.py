@@ -1,5 +1,6 @@
 import inspect
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -120,6 +121,13 @@ def test_a_file_that_cannot_be_parsed_is_remarked(serve, monkeypatch):
     languages.load_grammar.cache_clear()
     result = find(serve(FILES), "total")
     assert result.lines == [CART, SUBTOTAL] and "order.c" in result.note and "tree-sitter-c" in result.note
+
+
+def test_newest_first(serve):
+    client = serve({"a.py": "def item(): ...\n", "b.c": "#define item\n", "c.py": "def item(): ...\n"})
+    for name, seconds in (("a.py", 2000), ("b.c", 3000), ("c.py", 1000)):
+        os.utime(client.root / name, (seconds, seconds))
+    assert [line.split(":")[0] for line in find(client, "item", sort_by="modified").lines] == ["b.c", "a.py", "c.py"]
 
 
 def test_invert_is_refused(serve):

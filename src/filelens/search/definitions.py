@@ -6,6 +6,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
+from itertools import islice
 
 from filelens.errors import Cancelled, FilelensError, InvalidArgument
 from filelens.kernel import kernel
@@ -21,6 +22,7 @@ from filelens.search.planner import compile_query
 from filelens.search.query import Query
 from filelens.search.rows import Problem, Resume, Rows, Tally
 from filelens.search.scanner import Scanner
+from filelens.workspace.paths import split_names
 from filelens.workspace.threads import in_order
 
 _QUALIFIED = re.compile(r"[\w$]+(?:(?:\.|::)[\w$]+)+")
@@ -45,7 +47,7 @@ def _names_in(language: Language | None) -> NameFilter:
 class DefinitionSearch:
     """The pattern is matched against names. One that spans more, such as `def total`, is matched against lines."""
 
-    def __init__(self, scanner: Scanner, use_shapes: bool = True) -> None:
+    def __init__(self, scanner: Scanner) -> None:
         query = scanner.query
         if query.invert or query.multiline:
             raise InvalidArgument("output=definitions matches names, so leave out `invert` and `multiline`.")
@@ -63,11 +65,11 @@ class DefinitionSearch:
         self._plan = compile_query(wider)
         self.grams = self._plan.grams
         fancy = query.regex and _NOT_EMBEDDABLE.search(query.pattern)
-        self._uses_shapes = use_shapes and not fancy and len(query.pattern) <= _LONGEST_EMBEDDED
+        self._uses_shapes = not fancy and len(query.pattern) <= _LONGEST_EMBEDDED
 
     def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows, None, None]:
-        paths = (path for targets in batches for path in self._candidates(targets, tally))
-        tasks = (partial(self._file_rows, path, resume.place.line if path == resume.path else 1) for path in paths)
+        candidates = (candidate for targets in batches for candidate in self._candidates(targets, resume, tally))
+        tasks = (partial(self._file_rows, path, numbers) for path, numbers in candidates)
         threads = self._scanner.workspace.settings.threads
         with closing(in_order(tasks, min(threads, 4), ahead=8)) as results:
             for result in results:
@@ -76,17 +78,24 @@ class DefinitionSearch:
                 elif result:
                     yield result
 
-    def _candidates(self, targets: Targets, tally: Tally) -> list[bytes]:
-        outer, paths = self._scanner, []
+    def _candidates(self, targets: Targets, resume: Resume, tally: Tally) -> list[tuple[bytes, list[int]]]:
+        """Files in the targets' order, each with its lines that passed the filter."""
+        outer = self._scanner
+        lines: dict[bytes, list[int]] = {}
         for language in (*LANGUAGES, None):
             if len(chosen := targets.select(_names_in(language))):
-                query = outer.query._replace(output="files", search_zip=False)
+                query = outer.query._replace(output="content", only_matching=False, before=0, after=0, search_zip=False)
                 limit = ScanOptions().output_limit
                 scanner = Scanner(outer.workspace, outer.root, query, self._line_filter(language), outer.stop, limit)
-                paths += [path for rows in scanner.rows([chosen], Resume(), tally) for path in rows.paths]
+                for rows in scanner.rows([chosen], Resume(), tally):
+                    numbers = iter(rows.numbers)
+                    for path, count in zip(rows.paths, rows.row_counts, strict=True):
+                        lines.setdefault(path, []).extend(islice(numbers, count))
         if outer.stop.is_set():
             raise Cancelled
-        return sorted(paths)
+        if resume.path in lines:
+            lines[resume.path] = [number for number in lines[resume.path] if number >= resume.place.line]
+        return [(path, lines[path]) for path in split_names(targets.paths()) if path in lines]
 
     def _line_filter(self, language: Language | None) -> Matcher:
         if language is None or not self._uses_shapes:
@@ -98,19 +107,21 @@ class DefinitionSearch:
         regex = f"^(?={line_shape(language, name)}).*?{pattern}"
         return kernel.Matcher(self._plan.program._replace(regex=regex, exact=False))
 
-    def _file_rows(self, path: bytes, from_line: int) -> Rows | Problem | None:
+    def _file_rows(self, path: bytes, candidates: list[int]) -> Rows | Problem | None:
         scanner = self._scanner
         try:
             with Source(scanner.workspace.locate(scanner.root.directory + path), scanner.query.encoding) as source:
                 if language_of(source.name, source.head) is None:
                     return None
-                text, definitions = outline_file(source, scanner.stop)
+                text, definitions = outline_file(source, scanner.stop, candidates)
         except Cancelled:
             raise
         except (FilelensError, OSError) as error:
             return Problem(path, str(error).rstrip("."))
-        lines = text.split(b"\n")
-        named = [one for one in definitions if one.introduces_name and one.line >= from_line]
+        passed = set(candidates)
+        if not (named := [one for one in definitions if one.introduces_name and one.line in passed]):
+            return None
+        lines = text.split(b"\n", max(one.line for one in named))
         by_line = {one.line: one.name for one in self._matching(named, lines)}
         numbers = sorted(by_line)
         shown = b"".join(self._row_text(lines[number - 1], by_line[number]) for number in numbers)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import Cancelled
@@ -19,6 +20,7 @@ from filelens.read.outline.languages import (
     language_of,
 )
 from filelens.read.outline.parsing import matches
+from filelens.read.outline.pieces import c_pieces
 from filelens.read.outline.preparation import prepare
 from filelens.read.outline.shapes import LONG_LINE, has_shape
 
@@ -70,15 +72,34 @@ def check_parsable(name: bytes, head: bytes, size: int) -> Language:
     return language
 
 
-def outline(name: bytes, source: bytes, stop: Stop | None = None) -> list[Definition]:
-    """`source` is UTF-8 with no BOM. Raises NoOutline if it cannot be parsed at all, and Cancelled when stopped."""
+def outline(
+    name: bytes, source: bytes, stop: Stop | None = None, lines: Sequence[int] | None = None
+) -> list[Definition]:
+    """`source` is UTF-8 with no BOM. Raises NoOutline if it cannot be parsed at all, and Cancelled when stopped.
+
+    Given `lines`, in order, it may leave out the definitions that hold none of them.
+    """
     language = check_parsable(name, source, len(source))
     stop = stop or kernel.Stop()
-    source, masked = prepare(language, source)
-    captures = _captures(language, masked, stop)
     if language is MARKDOWN:
-        return _headings(captures, source)
-    return list(_nest(captures, language, source, stop))
+        return _headings(_captures(language, source, stop), source)
+    definitions: list[Definition] = []
+    for above, piece in c_pieces(source) if language is C else [(0, source)]:
+        if lines is None or _holds_one(above + 1, above + piece.count(b"\n") + 1, lines):
+            text, masked = prepare(language, piece)
+            captures = _captures(language, masked, stop)
+            if lines is not None:
+                captures = [one for one in captures if _holds_one(*_rows_of(one.node, above), lines)]
+            definitions += _nest(captures, language, text, above, stop)
+    return definitions
+
+
+def _rows_of(node: Node, above: int) -> tuple[int, int]:
+    return above + node.start_point[0] + 1, above + node.end_point[0] + 1
+
+
+def _holds_one(first: int, last: int, lines: Sequence[int]) -> bool:
+    return bisect_left(lines, first) < bisect_right(lines, last)
 
 
 def _captures(language: Language, source: bytes, stop: Stop) -> list[_Capture]:
@@ -95,7 +116,7 @@ def _captures(language: Language, source: bytes, stop: Stop) -> list[_Capture]:
     return sorted(by_name.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name.start_byte))
 
 
-def _nest(captures: list[_Capture], language: Language, source: bytes, stop: Stop) -> Iterator[Definition]:
+def _nest(captures: list[_Capture], language: Language, source: bytes, above: int, stop: Stop) -> Iterator[Definition]:
     enclosing: list[tuple[Node, Definition]] = []
     for node, kind, name, qualifiers, is_guess in captures:
         if stop.is_set():
@@ -110,14 +131,14 @@ def _nest(captures: list[_Capture], language: Language, source: bytes, stop: Sto
         if is_guess and kind not in _MENTIONS and not _has_shape(language, name, source):
             continue
         whole = nodes.with_wrappers(node)
-        line = name.start_point[0] + 1
+        line = above + name.start_point[0] + 1
         definition = Definition(
             nodes.text_of(name, source),
             (*parent.owners, parent.name, *qualifiers) if parent else qualifiers,
             kind,
             line,
-            nodes.first_decorator(whole).start_point[0] + 1,
-            max(line, nodes.last_line(whole)),
+            above + nodes.first_decorator(whole).start_point[0] + 1,
+            max(line, above + nodes.last_line(whole)),
             len(enclosing),
             nodes.signature(whole, node, name, kind, source),
         )

@@ -21,7 +21,9 @@ _ATTRIBUTE = re.compile(
 )
 _EXPORTED_CLASS = re.compile(rb"((?:class|struct) +)([A-Z][A-Z0-9_]+)(?= +(?!final\b)\w+(?: final)?\s*[:{])")
 _TRAILING_MACRO = re.compile(rb"(\)(?: const)?\s+)([A-Z][A-Z_]{3,}(?:\([^()\n]*\))?)(?=\s*[{;])")
-_MACRO_HEADER = re.compile(rb"\n([A-Z][A-Z0-9_]+)\((\w+)(,[^(){};]{0,500})?\)(?=\s*\{)")
+_MACRO_HEADER = re.compile(rb"^([A-Z][A-Z0-9_]+)\((\w+)(,[^(){};]{0,500})?\)(?=\s*\{)", re.M)
+# A piece of C may hold one half of a conditional, or of an `extern "C"` block. Both branches are kept.
+_CONDITIONAL = re.compile(rb'^(?:[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n\\/]++|\\\r?\n|/(?!\*)|\\)*+|extern "C" \{)', re.M)
 # Python's scanner looks past all following comments at each one, which is quadratic.
 _COMMENT_RUN = re.compile(rb"""(?:\n[ \t]*+#(?![^\n]*?(?:'''|\"\"\"))[^\n]*+){8,}""")
 # With no semicolon before it, a generic call signature is read as type arguments for the line above.
@@ -43,7 +45,7 @@ def prepare(language: Language, source: bytes) -> tuple[bytes, bytes]:
     masked = _ATTRIBUTE.sub(_blank_unless_defined, source)
     if language is CPP:
         return source, _EXPORTED_CLASS.sub(_blank_second, _TRAILING_MACRO.sub(_blank_second, masked))
-    return source, _MACRO_HEADER.sub(_as_function, masked)
+    return source, _MACRO_HEADER.sub(_as_function, _CONDITIONAL.sub(_blank, masked))
 
 
 def _blank(found: re.Match[bytes]) -> bytes:
@@ -81,4 +83,4 @@ def _empty_body(found: re.Match[bytes]) -> bytes:
 def _as_function(found: re.Match[bytes]) -> bytes:
     """`SYSCALL_DEFINE1(close, int, fd) {` and `TEST(close) {` define something called `close`."""
     macro, name, rest = found.groups(b"")
-    return b"\n%b %b(%b)" % (macro, name, rest[1:].translate(_BLANKS)) if rest else found[0]
+    return b"%b %b(%b)" % (macro, name, rest[1:].translate(_BLANKS)) if rest else found[0]

@@ -19,20 +19,21 @@ LONG_LINE = 400
 
 _END = r"\s*(?:$|/[*/])"
 _NOT_A_STATEMENT = r"(?!\s*(?:return|else|throw|new|await|case|goto)\b)"
-_MEMBER = rf"(?![^}}]*;{_END})(?:.*[{{}}])?\s*(?:/\*.*\*/\s*)?(?:\w+\s*(?:=[^,]*)?,\s*)*NAME\s*(?:[=,}}/]|__|$)"
+_MEMBER = rf"(?![^}}/]*;{_END})(?:.*[{{}}])?\s*(?:/\*.*\*/\s*)?(?:\w+\s*(?:=[^,]*)?,\s*)*NAME\s*(?:[=,}}/]|__|$)"
 _C = (
     r"\s*#\s*define\s+NAME",
     rf".*\b(?:struct|union|enum)\b.*NAME(?:\s*\{{|{_END}(?!.*;))",
     r"(?:.*\btypedef\b|\s*\}|.*\benum\b.*\{|.*\}[\s*\w,]*(?=NAME)).*NAME",
-    r"(?:[A-Za-z_][^=]*)?NAME(?:[\s\w)]*(?:[=\[]|$)|\)\s*\()",
+    r"(?:[A-Za-z_](?:[^=]*|.*,[\s*]*))?NAME(?:(?:[\s\w)]|(?<=\w)\(\w*\))*(?:[=\[]|$)|\)\s*\()",
+    r"[\s*]+NAME(?:\[.*\])?\s*=\s*(?:\{|$)",
     rf"(?=[\w*(]|/\*.*\*/|\s+\*|\s+{_NOT_A_STATEMENT}\w+[\s*]+\w)(?![^{{]*;{_END})[^=]*NAME[\s)]*(?:\(|$)",
     r"\w+\(NAME(?!.*;)",
-    r"\s+NAME\s*\((?:void\)|(?:const |struct )*\w+[\s*]+\w+[,)](?!.*;))",
+    r"\s+NAME\s*\((?:void\)|(?:const |struct )*\w+[\s*]+\w+[,)])",
     _MEMBER,
 )
 _CPP = (
     *_C,
-    r".*\b(?:class|struct|enum|namespace|concept|using)\b.*NAME",
+    r".*\b(?:class|struct|enum|namespace|concept|using)\b.*NAME\s*(?:[{:=</]|final\b|$)",
     r".*\boperator\b",
     rf"{_NOT_A_STATEMENT}(?:.*\{{|.*=\s*(?:default|delete)|(?!.*;{_END}))[^=\"]*(?<![.(!])(?<!->)NAME\s*[(<]",
     rf"{_NOT_A_STATEMENT}(?=.*\{{|.*=\s*(?:default|delete)).*(?<![.(!])(?<!->)NAME\s*[(<]",
@@ -41,7 +42,7 @@ _CPP = (
 _ECMASCRIPT = (
     r".*\b(?:function|class|interface|type|enum|namespace|module|const|let|var|export)\b[^=]*NAME",
     r".*NAME\s*(?:[?!]?:.*)?=(?![=>])",
-    r".*NAME\s*:\s*(?:$|async\b|function\b|[(</]|[\w$]+\s*=>)",
+    r".*NAME\??\s*:\s*(?:$|async\b|function\b|[(</]|[\w$]+\s*=>)",
     r"(?:.*[{},;/)])?(?:\s*(?:@?[\w$]+\s|[*#]))*\s*(?<![\w$])NAME\??\s*[(<]",
     r".*\[.*NAME.*\]\??\s*[(<]",
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ from filelens.workspace.workspace import Workspace
 LARGEST_FILE = 8 << 20
 LONGEST_LINE = 1000
 
-_COMMON_SHARE = 0.4
+_COMMON_SHARE = 0.3
 _ROWS_BYTES = 1 << 20
 
 Numbers = NDArray[np.int64]
@@ -67,10 +68,18 @@ class Corpus:
 
     def named(self, term: Term) -> tuple[Numbers, Numbers]:
         """The files whose path holds a term, and those of them whose own name does."""
-        core = re.escape(term.core.encode())
-        in_path = kernel.NameFilter(rb"(?i:.*?%b.*)" % core).select(self._names, True, self.skip)
-        in_name = kernel.NameFilter(rb"(?i:.*%b[^/]*)" % core).select(in_path, True, self.skip)
-        return self._numbered(in_path), self._numbered(in_name)
+        lowered, ends, separators = self._layout
+        found = np.array([match.start() for match in re.finditer(re.escape(term.core.encode()), lowered)], np.int64)
+        numbers = np.searchsorted(ends, found)
+        below = found - np.where(numbers > 0, ends[numbers - 1] + 1, 0) >= self.skip
+        in_name = separators[np.searchsorted(separators, found)] == ends[numbers]
+        return numbers[below], numbers[below & in_name]
+
+    @cached_property
+    def _layout(self) -> tuple[bytes, Numbers, Numbers]:
+        """All paths in lower case, where each ends, and where each of their names ends."""
+        data = np.frombuffer(self._names, np.uint8)
+        return self._names.lower(), np.flatnonzero(data == 0), np.flatnonzero((data == 0) | (data == ord("/")))
 
     def sizes(self, paths: list[bytes]) -> NDArray[np.float64]:
         stamps = np.frombuffer(kernel.read_stamps(self._root.anchor, join_names(paths)), np.int64)
@@ -105,7 +114,5 @@ class Corpus:
         return dict(zip(self.paths, range(len(self.paths)), strict=True))
 
     def _numbered(self, names: bytes) -> Numbers:
-        # A file may have appeared since the listing.
-        return np.array(
-            [number for number in map(self._numbers.get, split_names(names)) if number is not None], np.int64
-        )
+        numbers = np.fromiter(map(self._numbers.get, split_names(names), repeat(-1)), np.int64)
+        return numbers[numbers >= 0]  # A file may have appeared since the listing.

@@ -18,7 +18,7 @@ from filelens.read.outline.languages import NoOutline
 from filelens.read.source import Source
 from filelens.search.index import searching
 from filelens.search.ranking.corpus import LONGEST_LINE, Corpus
-from filelens.search.ranking.passages import Passage, cut_passage
+from filelens.search.ranking.passages import LONGEST_DEFINITION, Passage, cut_passage
 from filelens.search.ranking.shortlist import Shortlist, shortlist
 from filelens.search.ranking.signals import Floats, Hits, Judge, rarity, total
 from filelens.search.ranking.terms import Term, terms_of
@@ -160,7 +160,7 @@ def _answer(
     # Without definitions, a passage is a window round the line.
     with suppress(NoOutline, Cancelled):
         if len(text) <= _PARSED_BYTES:
-            definitions = outline(source.name, text, stop)
+            definitions = outline(source.name, text, stop, range(line - LONGEST_DEFINITION, line + LONGEST_DEFINITION))
     lines = text.decode("utf-8", "replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
     passage = cut_passage(lines, definitions, line, terms)
     return Answer(path, passage, "\ufffd".encode() not in text and any("\ufffd" in shown for shown in passage.lines))

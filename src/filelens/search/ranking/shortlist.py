@@ -14,7 +14,7 @@ from filelens.search.ranking.terms import Term
 
 SHORTLIST_FILES = 300
 _SHORTLIST_BYTES = 32 << 20
-_SIZED_FILES = 2000
+_SIZED_FILES = 1200
 _CLOSE_CALLS = 10
 
 

@@ -20,7 +20,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """Thai, kana and Han, which put no spaces between words."""
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
 _HUMP = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_WORD_START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))"
+# Choices stay inside look-aheads, so that the planner sees one plain string to look for.
+_WORD_START = r"(?=(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))"
 _WORD_END = r"(?:(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))"
 _ENDINGS = "[bdglmnprt]?(?:e[dr]s?|ors?|ings?|ions?|able|ment)|e?s?"
 _LONGEST_TERM = 60
@@ -48,7 +49,7 @@ def terms_of(question: str) -> list[Term]:
         words += parts
         if len(parts) > 1 and len(token) <= _LONGEST_TERM:
             whole = token.strip("_").lower()
-            compounds.append(Term(whole, whole, f"(?i:{re.escape(whole)})", is_compound=True))
+            compounds.append(Term(whole, whole, _any_case(whole), is_compound=True))
     telling = [word for word in words if word not in _STOP_WORDS and (len(word) > 1 or not word.isascii())]
     stemmer = snowballstemmer.stemmer("english")
     terms = [_term(word, stemmer.stemWord(word)) for word in dict.fromkeys(telling or words)] + compounds
@@ -75,7 +76,14 @@ def _term(word: str, stem: str) -> Term:
     elif len(core) < 3:
         core = word
     if len(core) + bool(turn) > 4:
-        return Term(word, core, f"{_WORD_START}(?i:{re.escape(core)}{turn})")
+        return Term(word, core, f"{_WORD_START}{_any_case(core)}(?=(?i:{turn}))")
     # A short stem starts too many other words, so its endings are spelt out.
     endings = f"{turn}(?:{_ENDINGS})|{re.escape(word[len(core) :])}"
-    return Term(word, core, f"{_WORD_START}(?i:{re.escape(core)}(?:{endings})){_WORD_END}")
+    return Term(word, core, f"{_WORD_START}{_any_case(core)}(?=(?i:{endings}){_WORD_END})")
+
+
+def _any_case(text: str) -> str:
+    """For ASCII, `(?i)` would also admit the Kelvin sign and the long s, which makes a scan slower."""
+    if not text.isascii():
+        return f"(?i:{re.escape(text)})"
+    return "".join(f"[{letter}{letter.upper()}]" if letter.isalpha() else letter for letter in text)
