@@ -19,7 +19,8 @@ _GLOBSTAR_BEFORE: dict[str, list[Segment]] = {"/": [None], "\\/": [_ANY_NAME, No
 _SPECIAL = re.compile(rb"[*?\[\\]")
 _GLUED_STARS = re.compile(rb"([^*?\[\\]*[^*?\[\\/])\*\*+(?:/\*\*+)*(?:/(.*))?", re.DOTALL)
 _CLASS_ITEM = r"\[:[^\]]*:\]|(?:\\.|[^\\])(?:-(?:\\.|[^\\\]]))?"
-_TOKEN = re.compile(rf"\*+|\[[!^]?+(?>{_CLASS_ITEM})(?:(?!\])(?:{_CLASS_ITEM}))*+\]|\\.|.", re.DOTALL)
+# An atomic group, since a possessive repeat of a group matches wrongly before Python 3.11.5.
+_TOKEN = re.compile(rf"\*+|\[[!^]?+(?>{_CLASS_ITEM})(?>(?:(?!\])(?:{_CLASS_ITEM}))*)\]|\\.|.", re.DOTALL)
 _POSIX_CLASSES = {
     "alnum": rb"[0-9A-Za-z]",
     "alpha": rb"[A-Za-z]",
