@@ -77,10 +77,9 @@ class Calls:
         if _shows_forms(context):
             stateless = job.call.stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
             job.call.elicit = partial(self._ask_in_reply, job) if stateless else partial(self._ask_now, context)
-        alone = not self._running
         job.done = self._pool.submit(work, job.call)
-        if alone:
-            # Most calls end within this time, and waiting here is far cheaper than a trip round the loop.
+        if not writes:
+            # Most reads end within this time. Waiting saves a trip round the loop, and a fight for the interpreter.
             with suppress(TimeoutError):
                 return job.done.result(_QUICK_SECONDS)
         self._running.add(job)
