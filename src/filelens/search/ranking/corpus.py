@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +27,11 @@ LARGEST_FILE = 8 << 20
 LONGEST_LINE = 1000
 
 _COMMON_SHARE = 0.3
+_HASHED_BYTES = 1 << 16
 _ROWS_BYTES = 1 << 20
 
 Numbers = NDArray[np.int64]
-"""Files, by their place in `Corpus.paths`."""
+"""Files, by their place in path order."""
 
 
 class Corpus:
@@ -44,7 +44,13 @@ class Corpus:
         self.skip = len(self._survey.prefix) if self._survey else location.relative.rfind(b"/") + 1
         """How much of every path is the folder that was asked about."""
         self._names = self._listed(None) if self._survey else location.relative + b"\0"
-        self.paths = split_names(self._names)
+        self._starts = np.concatenate([[0], np.flatnonzero(np.frombuffer(self._names, np.uint8) == 0) + 1])
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def path(self, number: int) -> bytes:
+        return self._names[self._starts[number] : self._starts[number + 1] - 1]
 
     @property
     def skipped(self) -> Skipped:
@@ -68,18 +74,15 @@ class Corpus:
 
     def named(self, term: Term) -> tuple[Numbers, Numbers]:
         """The files whose path holds a term, and those of them whose own name does."""
-        lowered, ends, separators = self._layout
-        found = np.array([match.start() for match in re.finditer(re.escape(term.core.encode()), lowered)], np.int64)
-        numbers = np.searchsorted(ends, found)
-        below = found - np.where(numbers > 0, ends[numbers - 1] + 1, 0) >= self.skip
-        in_name = separators[np.searchsorted(separators, found)] == ends[numbers]
-        return numbers[below], numbers[below & in_name]
+        holding = re.finditer(re.escape(term.core.encode()) + rb"[^/\0]*", self._lowered)
+        name_ends = np.fromiter(map(re.Match.end, holding), np.int64)
+        numbers = np.searchsorted(self._starts, name_ends, "right") - 1
+        below = name_ends - self._starts[numbers] >= self.skip
+        return numbers[below], numbers[name_ends + 1 == self._starts[numbers + 1]]
 
     @cached_property
-    def _layout(self) -> tuple[bytes, Numbers, Numbers]:
-        """All paths in lower case, where each ends, and where each of their names ends."""
-        data = np.frombuffer(self._names, np.uint8)
-        return self._names.lower(), np.flatnonzero(data == 0), np.flatnonzero((data == 0) | (data == ord("/")))
+    def _lowered(self) -> bytes:
+        return self._names.lower()
 
     def sizes(self, paths: list[bytes]) -> NDArray[np.float64]:
         stamps = np.frombuffer(kernel.read_stamps(self._root.anchor, join_names(paths)), np.int64)
@@ -107,12 +110,25 @@ class Corpus:
 
     def _counted(self, names: bytes) -> tuple[int, Numbers]:
         count = names.count(b"\0")
-        return count, self._numbered(b"" if count > max(5000, _COMMON_SHARE * len(self.paths)) else names)
+        return count, self._numbered(b"" if count > max(5000, _COMMON_SHARE * len(self)) else names)
 
     @cached_property
-    def _numbers(self) -> dict[bytes, int]:
-        return dict(zip(self.paths, range(len(self.paths)), strict=True))
+    def _by_hash(self) -> tuple[Numbers, Numbers]:
+        """Every path's hash, sorted, and its number: a tenth of the memory of a dict of the paths."""
+        hashes = _hashes(self._names)
+        order = np.argsort(hashes)
+        return hashes[order], order
 
     def _numbered(self, names: bytes) -> Numbers:
-        numbers = np.fromiter(map(self._numbers.get, split_names(names), repeat(-1)), np.int64)
-        return numbers[numbers >= 0]  # A file may have appeared since the listing.
+        (hashes, numbers), wanted = self._by_hash, np.sort(_hashes(names))
+        places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
+        return numbers[places[hashes[places] == wanted]]  # A file may have appeared since the listing.
+
+
+def _hashes(names: bytes) -> Numbers:
+    parts, start = [np.zeros(0, np.int64)], 0
+    while start < len(names):
+        end = names.find(b"\0", start + _HASHED_BYTES) + 1 or len(names)
+        parts.append(np.fromiter(map(hash, split_names(names[start:end])), np.int64))
+        start = end
+    return np.concatenate(parts)

@@ -42,7 +42,6 @@ class Passage(NamedTuple):
 
 
 def cut_passage(lines: Sequence[str], definitions: Sequence[Definition], best: int, terms: Sequence[Term]) -> Passage:
-    best = min(best, len(lines))
     near = [one for one in definitions if one.kind != "member" and one.last_line >= best - LONGEST_DEFINITION]
     near = [one for one in near if one.first_line <= best + LONGEST_DEFINITION]
     spans = [(_with_comment(lines, one), one.last_line) for one in near]

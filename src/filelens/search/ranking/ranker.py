@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +81,7 @@ def rank(workspace: Workspace, location: Location, question: str, globs: Globs, 
 def _best_lines(corpus: Corpus, terms: Sequence[Term], listed: Shortlist, limit: int) -> list[tuple[bytes, int]]:
     """The best files, each with its best line."""
     counts = _counts(corpus, terms, listed.paths)
-    judge = Judge(terms, _weights(counts, listed.holders, len(corpus.paths)))
+    judge = Judge(terms, _weights(counts, listed.holders, len(corpus)))
     frequencies = judge.frequency(counts, listed.sizes)
     scores: dict[int, float] = {}
     for number, path in enumerate(listed.paths):
@@ -161,6 +163,11 @@ def _answer(
     with suppress(NoOutline, Cancelled):
         if len(text) <= _PARSED_BYTES:
             definitions = outline(source.name, text, stop, range(line - LONGEST_DEFINITION, line + LONGEST_DEFINITION))
-    lines = text.decode("utf-8", "replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    # Only the lines that a passage can reach are decoded.
+    above = max(0, line - 1 - 2 * LONGEST_DEFINITION)
+    near = islice(io.BytesIO(text), above, line + 2 * LONGEST_DEFINITION)
+    lines = [""] * above + [row.decode("utf-8", "replace").removesuffix("\n").removesuffix("\r") for row in near]
+    if len(lines) < line:
+        return None  # It has been cut short since the scan.
     passage = cut_passage(lines, definitions, line, terms)
     return Answer(path, passage, "\ufffd".encode() not in text and any("\ufffd" in shown for shown in passage.lines))

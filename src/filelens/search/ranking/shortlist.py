@@ -29,20 +29,20 @@ class Shortlist(NamedTuple):
 
 def shortlist(corpus: Corpus, terms: Sequence[Term], stop: Stop) -> Shortlist:
     """Once `stop` is set, terms that need a scan count only in paths. Long terms go first, as they tell most."""
-    paths, holders = corpus.paths, np.full(len(terms), np.nan)
-    in_text, in_path = np.zeros(len(paths)), np.zeros(len(paths))
-    must_choose = len(paths) > SHORTLIST_FILES
+    files, holders = len(corpus), np.full(len(terms), np.nan)
+    in_text, in_path = np.zeros(files), np.zeros(files)
+    must_choose = files > SHORTLIST_FILES
     for number in sorted(range(len(terms)), key=lambda number: -len(terms[number].core)) if must_choose else ():
         term, weight = terms[number], 1.0
         if found := corpus.holders(term, stop, must_know=not in_text.any()):
             holders[number], holding = found
-            weight = float(rarity(holders[number], len(paths)))
+            weight = float(rarity(holders[number], files))
             in_text[holding] += weight
         anywhere, in_name = corpus.named(term)
         in_path[anywhere] += weight
         in_path[in_name] += weight / 2
     order = np.argsort(-(in_text + in_path), kind="stable")[:_SIZED_FILES]
-    sized = [paths[number] for number in order.tolist()]
+    sized = [corpus.path(number) for number in order.tolist()]
     sizes = corpus.sizes(sized)
     # A long file holds more terms by chance, and a long name means less by each.
     name_lengths = np.array([len(path) - path.rfind(b"/") for path in sized])
