@@ -10,6 +10,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from filelens.cli import options
+from filelens.kernel import kernel
 from filelens.server.access import Endpoint
 from filelens.server.guard import Guard
 from filelens.server.ui import app, search
@@ -89,6 +90,19 @@ def test_the_viewer_gives_exactly_the_lines_asked_for(ui):
         assert part["more"] == more and all(len(text) <= search.VIEWED_LINE_CHARS + 2 for [text] in part["lines"])
     assert view(client, "wide").json()["lines"] == [["one"], [""], ["", "x", ""]]
     assert view(client, "empty").json()["lines"] == []
+
+
+def test_a_slow_read_does_not_use_up_the_time_for_highlights(ui, monkeypatch):
+    read_page, stops = search.read_page, []
+    monkeypatch.setattr(search, "kernel", SimpleNamespace(Stop=lambda *_: stops.append(kernel.Stop()) or stops[-1]))
+
+    def outlast_every_deadline(*arguments):
+        for stop in stops:
+            stop.set()
+        return read_page(*arguments)
+
+    monkeypatch.setattr(search, "read_page", outlast_every_deadline)
+    assert view(ui({"f": "x\n"}), "f").json()["lines"] == [["", "x", ""]]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,6 @@ def find_hits(call: Call, *, path: str, glob: list[str], **asked: Any) -> Json:
 
 
 def view_file(call: Call, *, path: str, first: int, last: int, **asked: Any) -> Json:
-    marker = _Marker(_query(**asked), call.stop)
     last = min(last, first + MOST_VIEWED_LINES - 1)
     lines: list[str] = []
     with Source(call.workspace.locate(path)) as source:
@@ -78,6 +77,7 @@ def view_file(call: Call, *, path: str, first: int, last: int, **asked: Any) -> 
             if page.next is None:
                 break
         more = index.offset_of(last + 1) is not None
+    marker = _Marker(_query(**asked), call.stop)
     return {"first": first, "lines": [marker.pieces(line) for line in lines], "more": more}
 
 
