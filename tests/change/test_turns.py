@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import threading
@@ -45,7 +46,7 @@ with ThreadPoolExecutor(10) as pool:
 )
 def test_two_servers_lose_no_edit(tree, home, monkeypatch, platform, second_root, second_state):
     root = tree({"d/f": "".join(f"<{n}>" for n in range(20))})
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     with ExitStack() as stack:
         servers = []
         for first, (served, state) in enumerate([(".", "state"), (second_root, second_state)]):
