@@ -35,15 +35,15 @@ def _random_changes(bench: Bench, mode: str, rounds: int) -> None:
     times: dict[str, list[float]] = {kind: [] for kind in KINDS}
     stale, with_hits, indexed_shares = Counter[str](), 0, []
     with bench.serve(top, *WHOLE_ANSWER, FILELENS_FRESHNESS=mode) as client:
-        _wait_for_index(client, mode)
+        wait_for_index(client, mode)
         for turn in range(rounds):
             kind, words = churn.change()
-            seconds, found = _search(client, "|".join(words))
+            seconds, found = search_hits(client, "|".join(words))
             times[kind].append(seconds)
-            stale[kind] += found != _ripgrep(bench, top, "|".join(words))
+            stale[kind] += found != ripgrep_hits(bench, top, "|".join(words))
             with_hits += bool(found)
             if turn % 50 == 0:
-                indexed_shares.append(_indexed_share(client, mode))
+                indexed_shares.append(indexed_share(client, mode))
     rows = [(kind, len(took), stale[kind], percentile(took, 50) * 1000) for kind, took in times.items() if took]
     print_table([f"Change ({mode})", "Rounds", "Stale", "Median search, ms"], rows)
     print(f"{with_hits:,} rounds had hits; at least {min(indexed_shares):.0%} of the files were indexed when sampled.")
@@ -57,11 +57,11 @@ def _checkout(bench: Bench, mode: str, files: int) -> None:
     stale, times = 0, []
     with bench.serve(top, *WHOLE_ANSWER, FILELENS_FRESHNESS=mode) as client:
         for branch in ("first", "later"):
-            _wait_for_index(client, mode)
+            wait_for_index(client, mode)
             _git(top, "checkout", "-q", branch)
-            seconds, found = _search(client, f"{branch}_marker")
+            seconds, found = search_hits(client, f"{branch}_marker")
             times.append(f"{seconds * 1000:.0f} ms")
-            stale += len(found) != files or found != _ripgrep(bench, top, f"{branch}_marker")
+            stale += len(found) != files or found != ripgrep_hits(bench, top, f"{branch}_marker")
     print(f"The search straight after each checkout took {' and '.join(times)}.")
     bench.target(f"stale answers after checkouts that change {files:,} files, {mode}", stale, at_most=0)
 
@@ -86,12 +86,12 @@ def _git(top: Path, *arguments: str, given: str = "") -> None:
     subprocess.run(["git", *arguments], cwd=top, input=given, text=True, check=True)
 
 
-def _search(client: StdioClient, pattern: str) -> tuple[float, list[str]]:
+def search_hits(client: StdioClient, pattern: str) -> tuple[float, list[str]]:
     seconds, text = client.timed("read_files_grep", search_string=pattern, regex=True)
     return seconds, [] if text.startswith("No matches found") else sorted(text.splitlines())
 
 
-def _ripgrep(bench: Bench, top: Path, pattern: str) -> list[str]:
+def ripgrep_hits(bench: Bench, top: Path, pattern: str) -> list[str]:
     flags = ["--no-config", "--no-require-git", "--no-ignore-parent", "--no-ignore-global", "--hidden", "-g", "!.git"]
     done = subprocess.run([bench.rg, *flags, "-n", pattern, "."], cwd=top, capture_output=True, text=True)
     if done.returncode > 1:
@@ -99,18 +99,18 @@ def _ripgrep(bench: Bench, top: Path, pattern: str) -> list[str]:
     return sorted(line.removeprefix("./") for line in done.stdout.splitlines())
 
 
-def _indexed_share(client: StdioClient, mode: str) -> float:
+def indexed_share(client: StdioClient, mode: str) -> float:
     facts = dict(line.partition(": ")[::2] for line in client.call("get_file_info", path=".").splitlines())
     if facts["freshness"] != mode:
         raise SystemExit(f"The server is not in {mode} mode, so that mode cannot be measured here.")
     return int(facts["indexedFiles"]) / int(facts["files"])
 
 
-def _wait_for_index(client: StdioClient, mode: str) -> None:
+def wait_for_index(client: StdioClient, mode: str) -> None:
     deadline = time.monotonic() + _INDEX_SECONDS
     while time.monotonic() < deadline:
-        _search(client, "a word that starts the indexer")
-        if _indexed_share(client, mode) == 1:
+        search_hits(client, "a word that starts the indexer")
+        if indexed_share(client, mode) == 1:
             return
         time.sleep(0.1)
     raise SystemExit("The index was not built, so this would test nothing. Is the kernel native?")
