@@ -30,6 +30,7 @@ cdef extern from "bus_guard.h" nogil:
 
 
 cdef extern from "platform.h" nogil:
+    const int O_NOATIME
     enum:
         CHEAP_CLOCK
         MADV_HUGEPAGE

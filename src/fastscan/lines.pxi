@@ -178,6 +178,9 @@ cdef void select_line(Scan* scan, Hit* hit) noexcept nogil:
         scan.count += 1
         if scan.report == REPORT_FILES:
             scan.progress = SATISFIED
+        elif scan.count % 4096 == 0 and reached(scan.scratch.limit):
+            # The finder polls only while it finds nothing.
+            interrupt(scan)
 
 
 cdef void select_between(Scan* scan, Py_ssize_t start, Py_ssize_t end) noexcept nogil:

@@ -82,12 +82,13 @@ cdef int open_beneath(int root, const char* path, int flags) noexcept nogil:
 
 cdef struct Opener:
     # Keeps the last directory open, so that its files need no second walk down the path.
-    int root, directory
+    int root, directory, file_flags
     Buffer path
 
 
 cdef inline Opener new_opener(int root) noexcept nogil:
-    return Opener(root, -1, Buffer(NULL, 0, 0, False))
+    # A search that moved access times would reorder `sort_by=accessed` between its own pages.
+    return Opener(root, -1, FILE_FLAGS | O_NOATIME, Buffer(NULL, 0, 0, False))
 
 
 cdef void close_opener(Opener* opener) noexcept nogil:
@@ -126,11 +127,15 @@ cdef int open_file(Opener* opener, const char* path, const char* later, struct_s
     cdef Py_ssize_t length = parent_length(path)
     cdef int descriptor
     if has_openat2 and not is_entered(opener, path, length) and strncmp(path, later, length) != 0:
-        descriptor = open_beneath(opener.root, path, FILE_FLAGS)
+        descriptor = open_beneath(opener.root, path, opener.file_flags)
     else:
         descriptor = enter(opener, path, length)
         if descriptor >= 0:
-            descriptor = open_by_steps(descriptor, path + length, FILE_FLAGS)
+            descriptor = open_by_steps(descriptor, path + length, opener.file_flags)
+    if descriptor == -EPERM and opener.file_flags != FILE_FLAGS:
+        # Only a file's owner may spare its access time.
+        opener.file_flags = FILE_FLAGS
+        return open_file(opener, path, later, status)
     if descriptor >= 0 and (fstat(descriptor, status) != 0 or not S_ISREG(status.st_mode)):
         close(descriptor)
         return -ENXIO

@@ -198,3 +198,17 @@ def test_the_index_builds_itself_follows_a_change_and_goes_idle(serve, root):
     (root / "d7/f7").write_text("other words\n")
     assert grep(client, "other words") == "d7/f7:1:other words"
     assert (settle()["index"], settle()["indexedFiles"]) == ("ready", 1100)
+
+
+def test_a_cut_reply_tells_of_a_bad_archive_member_before_the_cut(serve, root):
+    with zipfile.ZipFile(root / "a.zip", "w") as archive:
+        archive.writestr("bad", "x\n", zipfile.ZIP_BZIP2)
+        archive.writestr("good", "x\n" * 500)
+    first = serve(max_chars=500).ok("read_files_grep", search_string="x", search_zip=True)
+    assert first.cursor and "1 unreadable: a.zip!/bad" in first.note
+
+
+@pytest.mark.skipif(not kernel.NATIVE, reason="the pure kernel scans one file at a time")
+def test_a_cut_reply_says_that_an_earlier_file_timed_out(serve):
+    client = serve({"a": "x y " * 5000, "b" * 40: "x y1\n" * 500}, max_chars=500, threads=2)
+    assert "timed out" in client.ok("read_files_grep", search_string=r".*x.*y(?=\d)", regex=True, timeout_ms=300).note

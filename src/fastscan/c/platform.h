@@ -23,6 +23,10 @@
 #define MADV_HUGEPAGE MADV_NORMAL
 #endif
 
+#ifndef O_NOATIME
+#define O_NOATIME 0
+#endif
+
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec

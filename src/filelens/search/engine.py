@@ -42,7 +42,7 @@ def file_filters(query: Query) -> list[Globs]:
 
 
 class Search:
-    """Iterate once for its rows; the attributes then say what was left out. A bad query raises at once."""
+    """Iterate once for its rows; the attributes say what is left out so far. A bad query raises at once."""
 
     def __init__(
         self,
@@ -55,7 +55,6 @@ class Search:
     ) -> None:
         self.location, self.query, self.plan = location, query, compile_query(query)
         self.tally = Tally()
-        self.timed_out = False
         self.limited = False
         """There were more matches than `max_results`."""
         self.candidates = 0
@@ -72,6 +71,10 @@ class Search:
     @property
     def skipped(self) -> Skipped:
         return self._survey.skipped() if self._survey else Skipped()
+
+    @property
+    def timed_out(self) -> bool:
+        return self.tally.interrupted
 
     @property
     def complete(self) -> bool:
@@ -91,9 +94,8 @@ class Search:
         try:
             with searching(self._workspace, self.location.root, self.tally), closing(self._rows()) as found:
                 yield from found if self.query.max_results is None else self._at_most(found, self.query.max_results)
-            self.timed_out = self._scanner.was_interrupted and not self.limited
         except Cancelled:
-            self.timed_out = True
+            self.tally.interrupted = True
         finally:
             # Ends the units that were running ahead.
             self.stop.set()

@@ -74,10 +74,15 @@ class Tally:
         self.gave_up: list[Problem] = []
         """Files in which the regex ran into a limit of its engine."""
         self.scanned_bytes = 0
+        self.interrupted = False
+        """Some work was left undone because the stop was set."""
 
-    def add(self, other: Tally) -> None:
+    def absorb(self, other: Tally) -> None:
+        """Leaves `other` empty, to go on counting."""
+        self.interrupted |= other.interrupted
         self.binary += other.binary
         self.denied_members += other.denied_members
         self.unreadable += other.unreadable
         self.gave_up += other.gave_up
         self.scanned_bytes += other.scanned_bytes
+        vars(other).update(vars(Tally()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from filelens.kernel import kernel
@@ -45,8 +46,6 @@ class Scanner:
     ) -> None:
         self.workspace, self.root, self.query, self.matcher, self.stop = workspace, root, query, matcher, stop
         self.options = _scan_options(query, output_limit)
-        self.was_interrupted = False
-        """Some work was left undone because the stop was set."""
         self.decodes_all = False
         if query.encoding:
             from filelens.read.text import named_codec
@@ -55,20 +54,20 @@ class Scanner:
         self._anchor = root.anchor
         self._threads = workspace.settings.threads if kernel.NATIVE or query.search_zip else 1
 
-    def interrupted(self) -> bool:
+    def interrupted(self, tally: Tally) -> bool:
         """Asked only where there is more to do."""
-        self.was_interrupted = self.was_interrupted or self.stop.is_set()
-        return self.was_interrupted
+        tally.interrupted = self.stop.is_set()
+        return tally.interrupted
 
     def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows, None, None]:
-        units = (unit for targets in batches for unit in self._units(targets, resume))
+        units = (unit for targets in batches for unit in self._units(targets, resume, tally))
         with closing(in_order((partial(self._begin, unit) for unit in units), self._threads)) as begun:
             for found, rest, unit_tally in begun:
-                try:
-                    yield from found
-                    yield from rest
-                finally:
-                    tally.add(unit_tally)
+                for rows in chain(found, rest):
+                    # A reply may end at these rows, and must then tell of what went wrong before them.
+                    tally.absorb(unit_tally)
+                    yield rows
+                tally.absorb(unit_tally)
 
     def account(self, batch: Batch, tally: Tally, path_of: Callable[[int], bytes]) -> None:
         tally.binary += batch.binary
@@ -89,12 +88,12 @@ class Scanner:
                 break
         return found, rest, tally
 
-    def _units(self, targets: Targets, resume: Resume) -> Iterator[_Unit]:
+    def _units(self, targets: Targets, resume: Resume, tally: Tally) -> Iterator[_Unit]:
         count = len(targets)
         archives = set(split_names(_archive_names().select(targets.paths()))) if self.query.search_zip else set()
         size = min(_LARGEST_UNIT, -(-count // (self._threads * _UNITS_PER_THREAD)))
         first = 0
-        while first < count and not self.interrupted():
+        while first < count and not self.interrupted(tally):
             path, end = targets.path(first), min(first + size, count)
             start = resume if path == resume.path else _TOP
             if path in archives or self.decodes_all:
@@ -112,7 +111,7 @@ class Scanner:
         return StreamScan(self, path, tally).rows(resume, is_archive)
 
     def _files(self, targets: Targets, first: int, end: int, place: Place, tally: Tally) -> Iterator[Rows]:
-        while first < end and not self.interrupted():
+        while first < end and not self.interrupted(tally):
             batch = self.matcher.scan_files(self._anchor, targets, first, end, place, self.options, self.stop)
             self.account(batch, tally, targets.path)
             if batch.marks:

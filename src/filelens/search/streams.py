@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from filelens.errors import FilelensError
+from filelens.errors import Cancelled, FilelensError
 from filelens.kernel import kernel
 from filelens.kernel.records import Place, Report
 from filelens.read.text import Readable, utf8_chunks
@@ -52,6 +52,8 @@ class StreamScan:
                     yield from self._text_rows(file, self._path, resume.place, limited=False)
                     return
                 for number, (name, open_member) in enumerate(archives.members(file, location.name)):
+                    if scanner.interrupted(self._tally) or self._expanded > archives.MAX_EXPANDED_BYTES:
+                        return
                     if number < resume.member:
                         continue
                     if scanner.workspace.denies_member(location, name or location.name.rpartition(b".")[0]):
@@ -60,12 +62,12 @@ class StreamScan:
                     place = resume.place if number == resume.member else Place()
                     for rows in self._member_rows(name, open_member, place):
                         yield rows._replace(archive=self._path, member=number)
-                    if scanner.interrupted() or self._expanded > archives.MAX_EXPANDED_BYTES:
-                        return
         except (FilelensError, *archives.CORRUPT) as error:
             self._note(self._path, error)
 
     def _note(self, path: bytes, error: Exception) -> None:
+        if isinstance(error, Cancelled):
+            return
         # A library's own message may quote the file's bytes or a denied member's name.
         reason = str(error) if isinstance(error, FilelensError) else "corrupt, or not what its name says"
         self._tally.unreadable.append(Problem(path, reason))
@@ -83,8 +85,9 @@ class StreamScan:
             self._expanded += len(chunk)
             if limited and self._expanded > archives.MAX_EXPANDED_BYTES:
                 raise FilelensError(f"expands to over {archives.MAX_EXPANDED_BYTES >> 30} GB")
-            if self._scanner.interrupted():
-                return
+            if self._scanner.interrupted(self._tally):
+                # Merely ending here would pass a part of a line, or of a count, off as the whole.
+                raise Cancelled
             yield chunk
 
     def _text_rows(self, stream: Readable, path: bytes, place: Place, limited: bool) -> Iterator[Rows]:
@@ -119,8 +122,10 @@ class StreamScan:
                     if batch.marks:
                         yield Rows([path], batch.row_counts, batch.numbers, batch.marks, batch.text)
                         start = Place(0, batch.numbers[-1] + 1) if overlap_lines else start
-                    if batch.next_target or scanner.interrupted():
+                    if batch.next_target:
                         break
+                    if scanner.interrupted(self._tally):
+                        raise Cancelled
                     place = batch.next_place
             kept = min(overlap_lines, line_count)
             overlap = b"\n".join(text.rsplit(b"\n", kept + 1)[-kept - 1 :]) if kept else b""
