@@ -23,7 +23,7 @@ from filelens.workspace.paths import join_names, split_names
 from filelens.workspace.walk import Skipped
 from filelens.workspace.workspace import Workspace
 
-LARGEST_FILE = 8 << 20
+LARGEST_FILE = 4 << 20
 LONGEST_LINE = 1000
 
 _COMMON_SHARE = 0.3
@@ -122,7 +122,8 @@ class Corpus:
     def _numbered(self, names: bytes) -> Numbers:
         (hashes, numbers), wanted = self._by_hash, np.sort(_hashes(names))
         places = np.searchsorted(hashes, wanted).clip(max=len(hashes) - 1)
-        return numbers[places[hashes[places] == wanted]]  # A file may have appeared since the listing.
+        listed: Numbers = places[hashes[places] == wanted]  # A file may have appeared since the listing.
+        return numbers[listed]
 
 
 def _hashes(names: bytes) -> Numbers:

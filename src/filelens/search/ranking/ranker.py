@@ -20,6 +20,7 @@ from filelens.read.outline.languages import NoOutline
 from filelens.read.source import Source
 from filelens.search.index import searching
 from filelens.search.ranking.corpus import LONGEST_LINE, Corpus
+from filelens.search.ranking.memory import release_freed_memory
 from filelens.search.ranking.passages import LONGEST_DEFINITION, Passage, cut_passage
 from filelens.search.ranking.shortlist import Shortlist, shortlist
 from filelens.search.ranking.signals import Floats, Hits, Judge, rarity, total
@@ -33,6 +34,7 @@ from filelens.workspace.workspace import Workspace
 
 LONGEST_QUESTION = 2000
 SHORTLIST_SECONDS = 25
+_LARGE_CORPUS_FILES = 10_000
 _CONTENDERS = 40
 _CONTENDER_LINES = 60_000
 _PARSED_BYTES = 1 << 20
@@ -75,7 +77,11 @@ def rank(workspace: Workspace, location: Location, question: str, globs: Globs, 
         raise Cancelled
     tally.unreadable += {result for result in results if isinstance(result, Problem)} - set(tally.unreadable)
     answers = [result for result in results if isinstance(result, Answer)]
-    return Ranking(answers, tally, corpus.skipped, listed.too_large, timed_out)
+    skipped, is_large = corpus.skipped, len(corpus) > _LARGE_CORPUS_FILES
+    del corpus
+    if is_large:
+        release_freed_memory()
+    return Ranking(answers, tally, skipped, listed.too_large, timed_out)
 
 
 def _best_lines(corpus: Corpus, terms: Sequence[Term], listed: Shortlist, limit: int) -> list[tuple[bytes, int]]:

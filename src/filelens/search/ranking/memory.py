@@ -1,0 +1,12 @@
+"""Hands freed memory back to the system after a question on a large tree."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what each thread has freed, and a question leaves tens of megabytes with whichever thread ran it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
