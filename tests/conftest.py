@@ -49,11 +49,10 @@ def tree(root: Path) -> Callable[[Files], Path]:
 @pytest.fixture
 def serve(root: Path, home: Path) -> Iterator[Callable[..., ToolClient]]:
     """`serve(files, **options)` gives a client of every tool on `root`. Options: Settings' and ToolOptions' fields."""
-    from filelens.workspace.settings import Settings
-    from filelens.workspace.workspace import Workspace
-
     from filelens.tools.call import ToolOptions
     from filelens.tools.registry import Toolbox
+    from filelens.workspace.settings import Settings
+    from filelens.workspace.workspace import Workspace
 
     opened: list[Toolbox] = []
 

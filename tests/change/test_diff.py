@@ -11,8 +11,6 @@ from changekit import git_apply
 from filelens.change.text.diff import diff_between, diff_lines
 from filelens.change.text.splices import Splice, spliced
 
-pytestmark = pytest.mark.one_kernel
-
 
 def test_random_splices_apply(root):
     rng = random.Random(2)

@@ -12,8 +12,6 @@ from changekit import picture, pretend, undo_id
 
 from filelens.kernel.anchor import Anchor
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.fixture
 def other_device(root):

@@ -21,8 +21,6 @@ from filelens.errors import FilelensError
 from filelens.kernel import kernel
 from filelens.tools.writing import changes_of, recover
 
-pytestmark = pytest.mark.one_kernel
-
 
 def database(home):
     return contextlib.closing(sqlite3.connect(home / "state/journal/journal.db", isolation_level=None))

@@ -15,8 +15,6 @@ from filelens.change.storage import system
 from filelens.change.text import large
 from filelens.change.text.splices import Splice, result, spliced
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.fixture
 def all_large(monkeypatch):

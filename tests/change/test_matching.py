@@ -11,8 +11,6 @@ from filelens.change.text.splices import Splice, between, compose, inverse, spli
 from filelens.errors import FilelensError
 from filelens.kernel import kernel
 
-pytestmark = pytest.mark.one_kernel
-
 
 def edited(text, old, new, **options):
     splices, _ = match_edit(text.encode(), Edit(old, new, **options), "f", kernel.Stop())

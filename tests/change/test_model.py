@@ -10,8 +10,6 @@ import pytest
 from changekit import PLATFORMS, edit, git_apply, picture, pretend, undo_id
 from toolclient import put_files
 
-pytestmark = pytest.mark.one_kernel
-
 NAMES = ("p", "q", "r r", "\u00e9")
 SEEDS = int(os.environ.get("FILELENS_TEST_SEEDS", "1"))
 

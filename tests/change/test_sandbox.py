@@ -7,8 +7,6 @@ import subprocess
 import pytest
 from changekit import edit, picture, undo_id
 
-pytestmark = pytest.mark.one_kernel
-
 FILES = {
     ".gitignore": "/app/local.ini\nbuild/\n*.log\n",
     ".aiignore": "vault/\n",

@@ -13,8 +13,6 @@ from changekit import edit, git_apply, picture, undo_id
 
 from filelens.change import originals
 
-pytestmark = pytest.mark.one_kernel
-
 SAVED_AS = [
     ("utf-8", b"", None, "\u00e9\U0001f600"),
     ("utf-8", codecs.BOM_UTF8, None, "\u00e9"),

@@ -16,8 +16,6 @@ from changekit import edit, pretend
 from filelens.kernel import kernel
 from filelens.tools.writing import changes_of
 
-pytestmark = pytest.mark.one_kernel
-
 SERVER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor

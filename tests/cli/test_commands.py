@@ -15,8 +15,6 @@ from filelens.cli import main, options
 from filelens.kernel import kernel
 from filelens.server.clients import CLIENTS
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.fixture
 def run(capfd):
@@ -36,6 +34,7 @@ def parse(*arguments):
     return parser.parse_intermixed_args(arguments)
 
 
+@pytest.mark.one_kernel
 def test_version_names_the_kernel():
     command = [sys.executable, "-m", "filelens", "--version"]
     for pure, kind in [("0", kernel.describe()), ("1", "pure Python")]:

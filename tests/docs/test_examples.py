@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from wire import FILELENS, PATIENCE
 
-from filelens.cli import main, options
+from filelens.cli import grep, main, options
 
 pytestmark = pytest.mark.one_kernel
 
@@ -76,6 +76,7 @@ def test_command_lines_are_valid(line, monkeypatch, root):
 
     for name in ("parse_args", "parse_intermixed_args"):
         monkeypatch.setattr(argparse.ArgumentParser, name, stopping_after(getattr(argparse.ArgumentParser, name)))
+    monkeypatch.setattr(grep, "_query", stopping_after(grep._query))
     monkeypatch.chdir(root)
     with pytest.raises((Parsed, SystemExit)) as raised:
         main(shlex.split(re.split(r" [|>] ", line)[0], comments=True))

@@ -11,8 +11,6 @@ from filelens.kernel import kernel
 from filelens.read.outline import languages
 from filelens.read.outline.engine import outline
 
-pytestmark = pytest.mark.one_kernel
-
 
 def rows(name: str, source: str) -> str:
     found = outline(name.encode(), source.encode())

@@ -6,8 +6,6 @@ import pytest
 
 from filelens.read.project import detect_project
 
-pytestmark = pytest.mark.one_kernel
-
 
 def npm(*names):
     return json.dumps({"name": "react", "devDependencies": dict.fromkeys(names, "1")})

@@ -8,8 +8,6 @@ import pytest
 from filelens.errors import InvalidArgument
 from filelens.read.text import Encoding, detect, for_new_file, utf8_chunks
 
-pytestmark = pytest.mark.one_kernel
-
 
 class Trickle(io.BytesIO):
     def read(self, size=-1):

@@ -14,7 +14,7 @@ from wire import PATIENCE
 from filelens.server.app import App
 from filelens.server.instructions import instructions
 
-pytestmark = [pytest.mark.one_kernel, pytest.mark.anyio]
+pytestmark = pytest.mark.anyio
 
 STATELESS = "2026-07-28"
 both_eras = pytest.mark.parametrize("mode", ["legacy", STATELESS])

@@ -15,8 +15,6 @@ from wire import FILELENS, PATIENCE, PROBED, hello, message, started, text_of, t
 
 from filelens.server import pipes
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.fixture(scope="module")
 def wire(tmp_path_factory):

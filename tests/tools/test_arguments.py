@@ -4,8 +4,6 @@ from filelens.errors import InvalidArgument
 from filelens.tools.arguments import read_arguments
 from filelens.tools.declaration import Param
 
-pytestmark = pytest.mark.one_kernel
-
 EDIT = (Param("oldText", required=True), Param("replaceAll", bool, default=False))
 PARAMS = (
     Param("text"),

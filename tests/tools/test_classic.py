@@ -2,8 +2,6 @@
 
 import pytest
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.mark.parametrize("content", ["", "\n", "a", "a\n\n", "é\r\nb\r\n"])
 def test_a_whole_text_file_comes_as_it_is(serve, content):

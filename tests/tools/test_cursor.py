@@ -28,7 +28,6 @@ def random_field(rng, kind):
     return text if kind is str else rng.choice([text.encode(), rng.randbytes(rng.randrange(12))])
 
 
-@pytest.mark.one_kernel
 def test_a_token_gives_back_its_position_and_nothing_else_does():
     for rng in generators(1500):
         kinds = rng.choices([int, bytes, str], k=rng.randrange(5))

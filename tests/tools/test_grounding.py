@@ -37,7 +37,6 @@ def test_the_best_block_is_a_whole_definition_with_its_comment(serve):
     assert result.lines[:4] == BLOCK and ranked(result) == ["net/client.py", "cart.py"] and not result.note
 
 
-@pytest.mark.one_kernel
 @pytest.mark.parametrize(
     ("word", "found", "passed"),
     [

@@ -12,8 +12,6 @@ import pytest
 
 from bench.clients import CallFailed, StdioClient
 
-pytestmark = pytest.mark.one_kernel
-
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 

@@ -11,8 +11,6 @@ from filelens.tools.declaration import Tool
 from filelens.tools.registry import all_tools, select_tools
 from filelens.tools.schemas import declarations
 
-pytestmark = pytest.mark.one_kernel
-
 
 def schemas_within(schema):
     yield schema

@@ -5,8 +5,6 @@ import pytest
 
 from filelens.tools.reply import closed, page, sendable
 
-pytestmark = pytest.mark.one_kernel
-
 
 def test_the_bracket_line_is_one_line_and_only_there_when_needed():
     assert closed("a", "", "") == "a"

@@ -14,8 +14,6 @@ from filelens.server.ui import reviews as ui
 from filelens.tools import approval
 from filelens.tools.registry import all_tools
 
-pytestmark = pytest.mark.one_kernel
-
 
 class Scene:
     """An agent, whose calls answer PENDING at once, and a person."""

@@ -3,8 +3,6 @@ from samples import SAMPLES
 
 from filelens.read.outline import engine
 
-pytestmark = pytest.mark.one_kernel
-
 SHOP = """\
 class Cart:
     @cached

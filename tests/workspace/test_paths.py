@@ -6,8 +6,6 @@ from views import SEEDS
 from filelens.errors import InvalidArgument
 from filelens.workspace import paths, windows
 
-pytestmark = pytest.mark.one_kernel
-
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_display_is_reversible_and_always_one_line_of_unicode(seed):

@@ -76,20 +76,20 @@ class App:
         except Exception:
             log.exception("could not recover the journal")
 
-    async def _shortcut(self, context: Context, call_next: CallNext) -> HandlerResult:
+    async def _shortcut(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Spares a plainly well-formed call three passes through the SDK's models. All else takes the usual way."""
         if (
-            context.method == "tools/call"
+            ctx.method == "tools/call"
             and self._roots is None
-            and context.protocol_version not in MODERN_PROTOCOL_VERSIONS
-            and context.session.client_params is not None
-            and context.request_id is not None
+            and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS
+            and ctx.session.client_params is not None
+            and ctx.request_id is not None
         ):
-            match context.params:
+            match ctx.params:
                 case {"name": str(name), "arguments": dict(arguments), **others} if others.keys() <= {"_meta"}:
-                    reply = await self.calls.run_tool(context, name, arguments)
+                    reply = await self.calls.run_tool(ctx, name, arguments)
                     return _tool_result(reply) if isinstance(reply, Reply) else reply
-        return await call_next(context)
+        return await call_next(ctx)
 
     async def _list_tools(self, context: Context, _: types.PaginatedRequestParams) -> Result:
         tools = self._toolbox.listed(roots_to_come=self._roots is not None and self._roots.offered(context))

@@ -125,7 +125,8 @@ def _page(call: Call, session: Session, offset: int, length: int) -> str:
     total = state["total_results"]
     end = offset = min(offset, total) if offset >= 0 else max(total + offset, 0)
     room = call.budget - len(_json(state | {"has_more_results": False, "next_offset": total, "results": []}))
-    shown, is_visible = [], _still_visible(call)
+    shown: list[str] = []
+    is_visible = _still_visible(call)
     for result in session.results[offset : min(offset + length, total)]:
         if is_visible(result):
             if len(result) >= room and shown:

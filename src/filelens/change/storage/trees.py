@@ -39,7 +39,7 @@ def digest(parts: Iterable[bytes | memoryview]) -> str:
     """The fingerprint of a file with this content. SHA-256 is slower than a disk, so a long tail gets a CRC."""
     hasher = hashlib.sha256()
     size = checksum = 0
-    for part in map(memoryview, parts):
+    for part in (memoryview(each) for each in parts):
         head = max(0, _HASHED_BYTES - size)
         hasher.update(part[:head])
         checksum = zlib.crc32(part[head:], checksum)

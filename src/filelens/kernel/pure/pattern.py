@@ -131,7 +131,8 @@ class Regex:
         try:
             return regex.compile(_from_perl(self._source), regex.MULTILINE | regex.VERSION0)
         except regex.error as error:
-            raise ValueError(error.msg, min(error.pos or 0, len(self._source))) from None
+            message, position = error.msg, error.pos or 0  # type: ignore[attr-defined]
+            raise ValueError(message, min(position, len(self._source))) from None
         except (RecursionError, OverflowError):
             raise ValueError("the pattern is too large", 0) from None
 
