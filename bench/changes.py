@@ -11,11 +11,11 @@ import re
 import shlex
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 from bench.clients import StdioClient
 from bench.harness import Bench, print_table, seconds
+from bench.queries import wait_for_index
 
 ROUNDS = 9
 BUDGET = 24_000
@@ -23,7 +23,7 @@ BUDGET = 24_000
 
 def run(bench: Bench) -> None:
     parts = {"edits": _edits, "rename": _rename}
-    for name in bench.settings.get("only", ",".join(parts)).split(","):
+    for name in bench.settings.get("parts", ",".join(parts)).split(","):
         parts[name](bench)
 
 
@@ -100,7 +100,7 @@ def _rename(bench: Bench) -> None:
     before = counts(old)
     times: dict[str, list[float]] = {"rg | xargs sed -i; sync": [], "replace_in_files": [], "undo": []}
     with bench.serve(tree) as client:
-        _wait_for_index(client)
+        _catch_up(client)
         for n in range(1 if bench.quick else 3):
             os.sync()
             took, text = client.timed("replace_in_files", search_string=old, replacement=new, boundary="word")
@@ -108,7 +108,7 @@ def _rename(bench: Bench) -> None:
             assert len(text) <= BUDGET and f"in {len(before)} files" in text, text[:200]
             assert n or counts(new) == before
             times["undo"].append(client.timed("undo")[0])
-            _wait_for_index(client)
+            _catch_up(client)
     for pair in [(old, new), (new, old)] * (1 if bench.quick else 2):
         os.sync()
         times["rg | xargs sed -i; sync"].append(seconds(lambda pair=pair: with_sed(*pair)))
@@ -119,12 +119,10 @@ def _rename(bench: Bench) -> None:
     bench.target("rename against rg and sed", ratio, "x", at_least=1)
 
 
-def _wait_for_index(client: StdioClient) -> None:
+def _catch_up(client: StdioClient) -> None:
     """As in a session, where the index is built long before a rename and has caught up with the last one."""
     client.call("read_files_grep", search_string="no such text is in the tree")
-    deadline = time.monotonic() + 120
-    while "index: building" in client.call("get_file_info", path=".") and time.monotonic() < deadline:
-        time.sleep(0.1)
+    wait_for_index(client)
 
 
 def _shell(command: str, directory: Path) -> str:

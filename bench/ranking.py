@@ -14,8 +14,9 @@ from pathlib import Path
 
 from bench.bm25 import top_files
 from bench.harness import Bench, percentile, print_table
+from bench.queries import wait_for_index
 from bench.questions import SETS, Question, QuestionSet, draw
-from bench.symbols import corpora_of, wait_for_index
+from bench.symbols import corpora_of
 
 RANKERS = ("filelens", "BM25", "BM25, identifiers split")
 

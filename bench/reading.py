@@ -1,31 +1,25 @@
-"""Reading and listing: a huge log against `wc -l`, names and trees against ripgrep, and each tool on each transport.
-
-python -m bench reading --tree DIR [--set parts=log,names,tools] [--set reference=PATH/TO/mcp-server-filesystem]
-"""
+"""A huge log against `wc -l`, and names and trees against ripgrep. `--set parts=log,names` picks."""
 
 from __future__ import annotations
 
 import json
 import os
 import random
-import shutil
 import statistics
 import subprocess
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from bench.clients import Client, StdioClient
-from bench.harness import FILELENS, WHOLE_ANSWER, Bench, median_seconds, print_table, seconds
+from bench.clients import Client
+from bench.harness import WHOLE_ANSWER, Bench, median_seconds, print_table, seconds
 
 GLOBS = ("*.rs", "Kconfig*", "*test*.{c,sh}", "*.c")
 _BLOCK_LINES = 10_000
 
 
 def run(bench: Bench) -> None:
-    parts = {"log": huge_log, "names": names, "tools": every_tool}
+    parts = {"log": huge_log, "names": names}
     for name in bench.settings.get("parts", ",".join(parts)).split(","):
         parts[name](bench)
 
@@ -122,99 +116,3 @@ def names(bench: Bench) -> None:
     bench.target("search_files against rg --files -g, worst", min(searches), "x", at_least=2)
     bench.target("directory_tree against rg --files, worst", min(trees), "x", at_least=1)
     print()
-
-
-class Job(NamedTuple):
-    label: str
-    tool: str
-    arguments: dict[str, Any]
-    expected: str
-    """Text that every server's reply must hold."""
-    peer: str | None = ""
-    """The reference server's tool for the same job, if not this one; None if it has none."""
-
-
-def make_jobs(top: Path, tree: Path) -> list[Job]:
-    for number in range(30):
-        (top / f"small/d{number % 3}").mkdir(parents=True, exist_ok=True)
-        (top / f"small/d{number % 3}/f{number}.py").write_text("".join(f"value_{n} = {n}\n" for n in range(200)))
-    (top / "wide").mkdir()
-    for number in range(10_000):
-        (top / f"wide/f{number:05}.txt").write_text("text\n")
-    (top / "image.png").write_bytes(b"\x89PNG\r\n\x1a\n\0" + random.Random(0).randbytes(1 << 20))
-    lines, block = write_log(top / "long.log", 10**8)
-    write_log(top / "medium.log", 5 * 10**6)
-    some_file = next(path.name for path in sorted(tree.iterdir()) if path.is_file() and path.name[0] != ".")
-
-    def at(name: str, **more: Any) -> dict[str, Any]:
-        return {"path": str(top / name), **more}
-
-    source, several = at("small/d0/f0.py"), {"paths": [str(path) for path in sorted(top.glob("small/d0/*"))]}
-    last = {"start_line": lines - 9, "end_line": lines}
-    return [
-        Job("read_file, 3 KB", "read_file", source, "value_199", "read_text_file"),
-        Job("read_file, 5 MB", "read_file", at("medium.log"), block[-1], "read_text_file"),
-        Job("read_file, tail of 100 MB", "read_file", at("long.log", tail=50), block[-1], "read_text_file"),
-        Job("read_file, 10 files", "read_file", several, "value_199", "read_multiple_files"),
-        Job("read_file_range, 3 KB", "read_file_range", {**source, "start_line": 5, "end_line": 9}, "value_8", None),
-        Job("read_file_range, 100 MB", "read_file_range", at("long.log", **last), block[-1], None),
-        Job("read_text_file, 3 KB", "read_text_file", source, "value_199"),
-        Job("read_text_file, 5 MB", "read_text_file", at("medium.log"), block[-1]),
-        Job("read_multiple_files, 10", "read_multiple_files", several, "value_199"),
-        Job("read_media_file, 1 MB", "read_media_file", at("image.png"), ""),
-        Job("get_file_info, 3 KB", "get_file_info", source, "isFile: true"),
-        Job("get_file_info, 100 MB", "get_file_info", at("long.log"), "isFile: true"),
-        Job("get_file_info, the tree", "get_file_info", {"path": str(tree)}, "isFile: false"),
-        Job("list_dir, 10", "list_dir", at("small/d0"), "f27.py", "list_directory_with_sizes"),
-        Job("list_dir, 10,000", "list_dir", at("wide"), "f09999", "list_directory_with_sizes"),
-        Job("list_directory, 10", "list_directory", at("small/d0"), "f27.py"),
-        Job("list_directory, 10,000", "list_directory", at("wide"), "f09999"),
-        Job("list_directory_with_sizes, 10,000", "list_directory_with_sizes", at("wide"), "f09999"),
-        Job("list_allowed_directories", "list_allowed_directories", {}, str(top)),
-        Job("search_files, 30", "search_files", at("small", pattern="**/*.py"), "f29.py"),
-        Job("search_files, the tree", "search_files", {"path": str(tree), "pattern": f"**/{some_file}"}, some_file),
-        Job("directory_tree, 30", "directory_tree", at("small"), "f29.py"),
-        Job("directory_tree, the tree", "directory_tree", {"path": str(tree)}, some_file),
-    ]
-
-
-def typical_ms(client: Client, tool: str, job: Job) -> float:
-    """The median of up to 25 calls in about a fifth of a second, less the first unless it alone took seconds."""
-    first, text = client.timed(tool, **job.arguments)
-    assert job.expected in text, f"{job.label}: {text[:200]}"
-    times, deadline = [], time.monotonic() + 0.2
-    while first < 2 and len(times) < 25 and (len(times) < 2 or time.monotonic() < deadline):
-        times.append(client.timed(tool, **job.arguments)[0])
-    return statistics.median(times or [first]) * 1e3
-
-
-def command_ms(bench: Bench, job: Job, roots: list[str]) -> float:
-    pairs = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in job.arguments.items()]
-    command = [*FILELENS, "call", job.tool, *pairs, *WHOLE_ANSWER, *(f"--root={root}" for root in roots)]
-    started = time.perf_counter()
-    output = subprocess.run(command, env=bench.environment(), capture_output=True, check=True).stdout
-    elapsed = time.perf_counter() - started
-    assert job.expected.encode() in output, job.label
-    return elapsed * 1e3
-
-
-def every_tool(bench: Bench) -> None:
-    """Whole answers, since the reference server has no budget."""
-    top = bench.scratch / "inputs"
-    jobs = make_jobs(top, bench.tree)
-    roots = [str(top), str(bench.tree)]
-    options = [*roots, "--no-index", "--tools", "all", *WHOLE_ANSWER]
-    reference = bench.settings.get("reference") or shutil.which("mcp-server-filesystem")
-    rows = []
-    with ExitStack() as servers:
-        stdio = servers.enter_context(bench.serve(*options))
-        http = servers.enter_context(bench.serve_http(*options)).client()
-        peer = servers.enter_context(StdioClient([reference, *roots])) if reference else None
-        for job in jobs:
-            ours = typical_ms(stdio, job.tool, job)
-            theirs = typical_ms(peer, job.peer or job.tool, job) if peer and job.peer is not None else None
-            others = [typical_ms(http, job.tool, job), command_ms(bench, job, roots)]
-            rows.append([job.label, ours, *others, *(["", ""] if theirs is None else [theirs, theirs / ours])])
-    print_table(["ms a call", "stdio", "HTTP", "CLI", "reference, stdio", "times as fast"], rows)
-    if not reference:
-        print("For the last two columns: npm install -g @modelcontextprotocol/server-filesystem\n")

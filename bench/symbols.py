@@ -10,12 +10,11 @@ import random
 import re
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 from bench.agreement import with_ast, with_ctags, with_line_filter
-from bench.clients import StdioClient
 from bench.harness import WHOLE_ANSWER, Bench, median_seconds, print_table
+from bench.queries import wait_for_index
 
 LINUX, PYTHON = "linux-source-6.1", "python3.11-lib"
 # Ctags' name for a language, a tree, and its files.
@@ -69,13 +68,6 @@ def corpora_of(bench: Bench) -> Path | None:
         print("Skipped: this topic needs --set corpora=DIR, which bench/corpora.sh fills.")
         return None
     return Path(bench.settings["corpora"]).resolve()
-
-
-def wait_for_index(client: StdioClient) -> None:
-    deadline = time.monotonic() + 300
-    while re.search("index: (building|no files)", client.call("get_file_info", path=".")):
-        assert time.monotonic() < deadline, "the index was never ready"
-        time.sleep(0.2)
 
 
 def run(bench: Bench) -> None:
