@@ -14,6 +14,7 @@ from filelens.errors import FilelensError, NotFound
 from filelens.kernel import kernel
 from filelens.search.engine import Search
 from filelens.search.listing import Listing, with_prefix
+from filelens.search.planner import compile_query
 from filelens.search.query import MAX_CONTEXT_LINES, Query
 from filelens.search.remarks import shortfalls
 from filelens.search.rows import Rows
@@ -21,6 +22,7 @@ from filelens.workspace.paths import as_directory
 from filelens.workspace.workspace import Workspace
 
 _PATH_COLOUR, _MATCH_COLOUR, _PLAIN = "\x1b[35m", "\x1b[1;31m", "\x1b[0m"
+_VERBATIM = "\0"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
@@ -31,7 +33,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("words", metavar="PATTERN [PATH...]", nargs="*", help="a Perl regex, then files or directories")
     add = parser.add_argument
-    add("-e", "--regexp", metavar="PATTERN", action="append", help="a pattern; may be repeated")
+    add(
+        "-e",
+        "--regexp",
+        metavar="PATTERN",
+        type=lambda marked: marked.removeprefix(_VERBATIM),
+        action="append",
+        help="a pattern; may be repeated",
+    )
     add("-F", "--fixed-strings", action="store_true", help="patterns are literal")
     for flags, name, value, text in (
         (("-i", "--ignore-case"), "case", "insensitive", "ignore case"),
@@ -49,7 +58,10 @@ def _parser() -> argparse.ArgumentParser:
         (("-a", "--text"), "binary", "text", "search binary files as text"),
         (("-n", "--line-number"), "lineno", True, "print line numbers (the default)"),
         (("-N", "--no-line-number"), "lineno", False, "print no line numbers"),
+        (("-H", "--with-filename"), "filename", True, "print paths (the default)"),
         (("-I", "--no-filename"), "filename", False, "print no paths"),
+        (("-q", "--quiet"), "quiet", True, "print nothing, and stop at the first match"),
+        (("-P", "--pcre2", "--hidden", "--no-heading"), "as_always", True, "accepted from ripgrep; always so here"),
     ):
         add(*flags, dest=name, action="store_const", const=value, help=text)
     lines = whole_number(0, MAX_CONTEXT_LINES)
@@ -66,7 +78,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--timeout-ms", metavar="N", type=whole_number(1), help="give up after so long (no limit)")
     add("--color", choices=("auto", "always", "never"), default="auto", help="auto means on a terminal")
     add("-j", "--threads", metavar="N", type=whole_number(1, 1024), help="threads (one a core)")
-    add_rule_options(parser.add_argument_group("what is visible"))
+    add_rule_options(visible := parser.add_argument_group("what is visible"))
+    visible.add_argument("--no-ignore", dest="gitignore", action="store_const", const="off", help="--gitignore off")
     return parser
 
 
@@ -74,6 +87,8 @@ def _query(options: argparse.Namespace, patterns: list[str]) -> Query:
     given = {name: value for name, value in vars(options).items() if value is not None and name in Query._fields}
     pattern, regex = patterns[0], not options.fixed_strings
     if len(patterns) > 1:
+        for each in patterns if regex else ():
+            compile_query(Query(each, regex))  # Judged alone, since joining could mend `a)(b`.
         # Each pattern's groups count from 1.
         pattern, regex = f"(?|{'|'.join(f'(?:{each if regex else re.escape(each)})' for each in patterns)})", True
     return Query(
@@ -103,11 +118,14 @@ class _Run:
         self._options, self._query = options, query
         on_terminal = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._colour = options.color == "always" or (options.color == "auto" and on_terminal)
-        self.matched = self.failed = False
+        self.matched = False
+        self.complaints: set[str] = set()
 
     def complain(self, message: str) -> None:
-        self.failed = True
-        print(f"filelens: {message}", file=sys.stderr)
+        """Once, though a bad pattern is as bad for every path."""
+        if message not in self.complaints:
+            self.complaints.add(message)
+            print(f"filelens: {message}", file=sys.stderr)
 
     def search(self, typed: str | None) -> None:
         """A directory is a root of its own; a file's root is the directory that it is in."""
@@ -128,6 +146,8 @@ class _Run:
         listing = Listing(self._query, painted_paths if self._colour else show_paths, *shows, self.matched)
         for rows in search:
             self.matched = True
+            if self._options.quiet:
+                return
             lines = listing.lines(rows, _painted(search, rows) if self._colour else None)
             sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
             sys.stdout.buffer.flush()
@@ -142,14 +162,29 @@ class _Run:
         return lambda paths: with_prefix(typed)([path.removeprefix(relative) for path in paths])
 
 
+def _parted(argv: list[str]) -> tuple[list[str], list[str]]:
+    """What comes before `--`, and after. argparse cannot both honour that and mix flags with words.
+
+    Nor does it take a value that starts with a dash, so a pattern gets a mark before it.
+    """
+    before, words = [], iter(argv)
+    for word in words:
+        if word == "--":
+            break
+        if re.fullmatch(r"-[FiSswxvUolczanNHIqP]*e|--regexp", word) and (pattern := next(words, None)) is not None:
+            before += [word, _VERBATIM + pattern]
+        else:
+            before.append(word)
+    return before, list(words)
+
+
 def main(argv: list[str]) -> int:
     parser = _parser()
-    # argparse cannot mix flags with words and honour `--` at once.
-    cut = argv.index("--") if "--" in argv else len(argv)
-    options, rest = parser.parse_known_args(argv[:cut])
+    mixed, only_words = _parted(argv)
+    options, rest = parser.parse_known_args(mixed)
     if unknown := [word for word in rest if word.startswith("-")]:
         parser.error(f"unknown flag {unknown[0]}; put -e or -- before a pattern that starts with -")
-    words = [*options.words, *rest, *argv[cut + 1 :]]
+    words = [*options.words, *rest, *only_words]
     if not (options.regexp or words):
         parser.error("a pattern is needed")
     run = _Run(options, _query(options, options.regexp or [words.pop(0)]))
@@ -160,4 +195,6 @@ def main(argv: list[str]) -> int:
             run.search(typed)
         except FilelensError as error:
             run.complain(str(error))
-    return 2 if run.failed else 0 if run.matched else 1
+        if options.quiet and run.matched:
+            return 0
+    return 2 if run.complaints else 0 if run.matched else 1
