@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from filelens.search import sessions
 from filelens.search.sessions import Sessions
 
@@ -72,3 +74,20 @@ def test_sessions_are_capped_and_expire(serve, monkeypatch):
     assert page["total_results"] < 100_000 and "limit" in page["warning"] and len(page["results"]) == 1
     monkeypatch.setattr(sessions, "IDLE_SECONDS", -1)
     assert ask(client, "list_searches") == {"sessions": []}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "case", "names"),
+    [
+        ("*.txt", None, ["wow!/a.txt"]),
+        ("*.txt", "insensitive", ["A.TXT", "wow!/a.txt"]),
+        ("[A]*.{txt,md}", "insensitive", ["A.TXT"]),
+        ("a.t", None, ["A.TXT", "wow!/a.txt"]),
+        ("a.t", "sensitive", ["wow!/a.txt"]),
+        ("A.T", "smart", ["A.TXT"]),
+    ],
+)
+def test_a_search_for_names_heeds_case_mode(serve, pattern, case, names):
+    client = serve({"A.TXT": "", "wow!/a.txt": ""})
+    page = ask(client, "get_more_search_results", session_id=finished(client, pattern=pattern, case_mode=case))
+    assert [result["file"] for result in page["results"]] == names

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -25,6 +26,7 @@ from filelens.tools.declaration import Param, tool
 from filelens.tools.grep import CASES, CONTEXT, SEARCH_OPTIONS, read_query
 from filelens.tools.listing import path_finder
 from filelens.tools.registry import explain
+from filelens.workspace.globs import has_glob_characters
 from filelens.workspace.location import Location
 from filelens.workspace.paths import split_names
 
@@ -32,6 +34,9 @@ _FIRST_REPLY_SECONDS = 0.25
 _STOP_SECONDS = 2.0
 _PAGE = 100
 _SHOWN_CHARS = 80
+_MEMBER = re.compile(rf"(?is)(.*?\.zip){MEMBER_MARK.decode()}(.+)")
+_UNSET = ("regex", "case")
+"""Options whose defaults depend on `search_type`."""
 _SESSION_ID = Param("session_id", required=True)
 
 _json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
@@ -57,6 +62,19 @@ def _content(call: Call, location: Location, query: Query, stop: Stop) -> Work:
         return shortfalls(search, show_paths) + ["stopped at max_results"] * search.limited
 
     return work()
+
+
+def _with_case(pattern: str, case: str) -> str:
+    """Left alone, a glob heeds letter case and a substring does not."""
+    ignore = case == "insensitive" or (case == "smart" and pattern == pattern.lower())
+    if not has_glob_characters(pattern):
+        return pattern if ignore or not pattern else f"**/*{pattern}*"
+
+    def both_cases(part: re.Match[str]) -> str:
+        other = part[0].swapcase()
+        return f"[{part[0]}{other}]" if len(other) == 1 and other != part[0] else part[0]
+
+    return re.sub(r"\\.|\[[^\]]*\]|\w", both_cases, pattern) if ignore else pattern
 
 
 def _names(call: Call, location: Location, query: Query, stop: Stop) -> Work:
@@ -107,11 +125,10 @@ def _still_visible(call: Call) -> Callable[[str], bool]:
     def is_visible(result: str) -> bool:
         name = json.loads(result)["file"]
         if name not in verdicts:
-            archive, _, member = name.partition(MEMBER_MARK.decode())
+            inside = _MEMBER.fullmatch(name)
+            archive, member = inside.groups() if inside else (name, "")
             try:
-                location = (
-                    call.workspace.locate(name, must_exist=False) if not member else call.workspace.locate(archive)
-                )
+                location = call.workspace.locate(archive, must_exist=bool(member))
                 verdicts[name] = not (member and call.workspace.denies_member(location, member.encode()))
             except FilelensError:
                 verdicts[name] = False
@@ -149,7 +166,7 @@ def _page(call: Call, session: Session, offset: int, length: int) -> str:
     Param("literal_search", bool, default=False),
     Param("case_mode", choices=CASES),
     *CONTEXT,
-    *(replace(param, default=None, description="") if param.name == "regex" else param for param in SEARCH_OPTIONS),
+    *(replace(each, default=None, description="") if each.name in _UNSET else each for each in SEARCH_OPTIONS),
 )
 def start_search(
     call: Call,
@@ -162,7 +179,9 @@ def start_search(
     **options: Any,
 ) -> str:
     regex = not literal_search and options["regex"] is not False
-    query = read_query(pattern, options | {"regex": regex, "case": case_mode or options["case"]})
+    case = case_mode or options["case"]
+    sought = _with_case(pattern, case) if case and search_type == "files" else pattern
+    query = read_query(sought, options | {"regex": regex, "case": case})
     mark = call.workspace.shifts.mark(call.stop)
     location = call.workspace.locate(path)
 
