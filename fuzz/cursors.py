@@ -18,7 +18,7 @@ from filelens.workspace.workspace import Workspace
 from fuzz.inputs import Choices, fields, joined
 
 _BUDGET = 600
-_GREP = (bytes, *[int] * 9)
+_GREP = (bytes, *[int] * 10)
 _CALLS = [
     ("read_files_grep", {"pattern": "word"}, _GREP),
     ("read_files_grep", {"pattern": "w.rd", "regex": True, "only_matching": True}, _GREP),

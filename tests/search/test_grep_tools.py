@@ -32,6 +32,7 @@ def test_context_groups_are_separated_within_and_between_files(serve):
         lambda t: t.replace("\n", "\r\n").encode(),
         lambda t: t.encode("utf-8-sig"),
         lambda t: t.replace("\n", "\r\n").encode("utf-16"),
+        lambda t: ("\ufeff" + t).encode("utf-32-le"),
         lambda t: t.rstrip().encode(),
     ],
 )
@@ -65,6 +66,12 @@ def test_perl_syntax(serve):
         ("(?U)<x.*>", "<x>"),
         (r"(?<n>a)\k<n>\.", "aa."),
         ("v{e}", "v{e}"),
+        (r"(a)\g1", "aa"),
+        (r"(a)\g{1}\.", "aa."),
+        (r"(x)?(?:y)?(a)\g{-1}", "aa"),
+        (r"(?'n'a)\g{n}", "aa"),
+        (r"\u0076\u{7b}\N{U+65}\cA?", "v{e"),
+        (r"[\w-.]{4}", "aa.b"),
     ]:
         assert grep(client, pattern, regex=True, only_matching=True).split(":")[2] == found
     assert grep(client, "(?x) a a # twice", regex=True, boundary="word") == "f:1:aa.b"
@@ -92,6 +99,12 @@ def test_an_empty_result_gives_hints(serve):
     )
     assert "multiline=true" in grep(client, "a\nb")
     assert "**/" in grep(client, "a", glob="src/*")
+    assert "No file passes" in grep(client, "a", glob="f,g")
+    assert "No file passes" not in grep(client, "absent", glob="f")
+    assert "write | for" in grep(client, r"a\|b", regex=True)
+    assert "CRLF" in grep(client, r"\r$", regex=True)
+    assert "encoding" in grep(client, "caf\u00e9")
+    assert grep(client, "a", path="bin", encoding="text") == "bin:1:\0a"
     assert grep(client, "a", path="bin", binary="text") == "bin:1:\0a"
 
 
@@ -106,6 +119,30 @@ def test_sorting_by_time_puts_the_newest_first(serve, root):
     for name, when in (("a", 200), ("b", 300), ("c", 100)):
         os.utime(root / name, (when, when))
     assert grep(client, "x", sort_by="modified", output="files") == "b\na\nc"
+
+
+@pytest.mark.parametrize("name", ["f", "f.gz"])
+def test_the_last_match_keeps_its_context_over_pages(serve, name):
+    text = b"x\n" + b"some context\n" * 200 + b"x\n"
+    client = serve({name: gzip.compress(text) if name == "f.gz" else text}, max_chars=500)
+    pages = list(
+        client.pages("read_files_grep", search_string="^x", regex=True, context=90, max_results=1, search_zip=True)
+    )
+    assert [line for page in pages for line in page.lines][1:] == [f"{name}-{n}-some context" for n in range(2, 92)]
+    assert "max_results" in pages[-1].note
+
+
+@pytest.mark.skipif(not hasattr(os, "O_NOATIME"), reason="reading moves access times here")
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+def test_paging_by_access_time_is_not_upset_by_reading(serve, root, codec):
+    client = serve({name: ("needle\n" * 60).encode(codec) for name in "abc"}, max_chars=500)
+    for name, when in (("a", 200), ("b", 300), ("c", 100)):
+        os.utime(root / name, (when, when))
+    lines = []
+    for page in client.pages("read_files_grep", search_string="needle", sort_by="accessed"):
+        lines += page.lines
+        (root / "b").read_bytes()
+    assert lines == [f"{name}:{number}:needle" for name in "bac" for number in range(1, 61)]
 
 
 def test_a_cut_reply_gives_the_total_and_a_cursor_that_notices_change(serve, root):
@@ -123,8 +160,8 @@ def test_a_forged_cursor_reaches_nothing_new(serve, path):
     client.toolbox.run(
         "read_files_grep", arguments := {"search_string": "needle", "path": "d", "output": "files"}, call
     )
-    token = cursor.encode(call.tool, call.arguments, (path, 0, 0, 1, 0, 0, 0, 0, 0, 0))
-    client.refused("read_files_grep", **arguments, cursor=token)
+    token = cursor.encode(call.tool, call.arguments, (path, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0))
+    assert "does not belong" not in client.refused("read_files_grep", **arguments, cursor=token).text
 
 
 def test_a_runaway_pattern_stops_with_what_it_found(serve):
@@ -167,6 +204,20 @@ def test_archives_are_searched_and_bad_ones_named(serve, root):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("cut.gz", gzip.compress(b"needle\n" * 3)[:-6]),
+        ("tail.gz", gzip.compress(b"needle\n" * 3) + b"rubbish"),
+        ("cut.xz", lzma.compress(b"needle\n" * 3)[:-6]),
+    ],
+    ids=["cut gz", "gz with a tail", "cut xz"],
+)
+def test_a_damaged_archive_is_searched_as_far_as_it_is_sound(serve, name, content):
+    text = grep(serve({name: content}), "needle", search_zip=True, output="count")
+    assert text.startswith(f"{name}:3\n[1 unreadable: {name} (corrupt")
+
+
 def test_expansion_is_limited(serve, monkeypatch):
     monkeypatch.setattr(archives, "MAX_EXPANDED_BYTES", 1 << 20)
     client = serve({"bomb.gz": gzip.compress(b"needle\n" + b"0123456\n" * 500_000 + b"needle\n")})
@@ -195,6 +246,7 @@ def test_the_index_builds_itself_follows_a_change_and_goes_idle(serve, root):
 
     assert grep(client, "text 00007") == "d7/f7:1:text 00007"
     assert settle()["indexedFiles"] == 1100
+    assert grep(client, "nowhere at all", glob="d7/*") == "No matches found."
     (root / "d7/f7").write_text("other words\n")
     assert grep(client, "other words") == "d7/f7:1:other words"
     assert (settle()["index"], settle()["indexedFiles"]) == ("ready", 1100)

@@ -10,11 +10,13 @@ import errno
 import os
 import stat as modes
 import sys
+from contextlib import suppress
 
 HAS_DIR_FD = os.open in os.supports_dir_fd
 
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _HARMLESS = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0) | getattr(os, "O_BINARY", 0)
+_NO_ACCESS_TIME = getattr(os, "O_NOATIME", 0)
 _DIRECTORY = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | _NO_FOLLOW
 _JUNCTION = 0xA0000003
 
@@ -54,6 +56,10 @@ class Anchor:
 
     def open(self, name: bytes, flags: int = os.O_RDONLY, mode: int = 0o666) -> int:
         if self.fd >= 0:
+            if flags == os.O_RDONLY and _NO_ACCESS_TIME:
+                # Moving access times would reorder `sort_by=accessed` between its pages. Only an owner may ask this.
+                with suppress(PermissionError):
+                    return self.open(name, _NO_ACCESS_TIME)
             return os.open(name, flags | _NO_FOLLOW | _HARMLESS, mode, dir_fd=self.fd)
         path = self.at(name)[0]
         descriptor = os.open(path, flags | _NO_FOLLOW | _HARMLESS, mode)

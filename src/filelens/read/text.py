@@ -17,7 +17,8 @@ _BOMS = {
     "utf-32-le": codecs.BOM_UTF32_LE,
     "utf-32-be": codecs.BOM_UTF32_BE,
 }
-_AUTOMATIC = ("utf-8", "utf-16-le", "utf-16-be")
+# The BOM of UTF-32-LE starts with that of UTF-16-LE, so it is tried first.
+_AUTOMATIC = ("utf-8", "utf-32-le", "utf-16-le", "utf-16-be")
 # Codec names that leave the choice to a BOM; the first of each serves when there is none.
 _FAMILIES = {"utf-8-sig": ("utf-8",), "utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be")}
 # Python calls these text encodings, but they are escape schemes that no file is saved in.

@@ -8,18 +8,11 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import IO, TYPE_CHECKING
+from typing import IO, Protocol, cast
 
 from filelens.errors import FilelensError
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from filelens.read.text import Readable
-
-    Open = Callable[[], AbstractContextManager[Readable]]
 
 MAX_EXPANDED_BYTES = 4 << 30
 """Of one compressed file, all its members together."""
@@ -32,6 +25,13 @@ CORRUPT = (OSError, EOFError, ValueError, NotImplementedError, zlib.error, lzma.
 _ENCRYPTED = 0x1
 
 
+class Decompressed(Protocol):
+    def read1(self, size: int, /) -> bytes: ...
+
+
+Open = Callable[[], AbstractContextManager[Decompressed]]
+
+
 class _XzReader:
     """`lzma.open` has no memory limit, and a stream's header can ask for gigabytes."""
 
@@ -39,7 +39,7 @@ class _XzReader:
         self._file = file
         self._decompressor = lzma.LZMADecompressor(memlimit=MAX_XZ_MEMORY)
 
-    def read(self, size: int, /) -> bytes:
+    def read1(self, size: int, /) -> bytes:
         while True:
             if self._decompressor.eof:
                 if not (data := (self._decompressor.unused_data + self._file.read(1 << 16)).lstrip(b"\0")):
@@ -53,13 +53,32 @@ class _XzReader:
                 return piece
 
 
-def _open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+class UpToDamage:
+    """Ends where the data goes bad, as in a log that is still being compressed, and keeps the error."""
+
+    def __init__(self, stream: Decompressed) -> None:
+        self._stream = stream
+        self.error: Exception | None = None
+
+    def read(self, size: int, /) -> bytes:
+        pieces = []
+        try:
+            # `read` would drop what it had decompressed before the error.
+            while size > 0 and not self.error and (piece := self._stream.read1(size)):
+                pieces.append(piece)
+                size -= len(piece)
+        except CORRUPT as error:
+            self.error = error
+        return b"".join(pieces)
+
+
+def _open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> zipfile.ZipExtFile:
     if entry.flag_bits & _ENCRYPTED:
         raise FilelensError("encrypted")
     # zipfile expands its other methods without a bound.
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise FilelensError("not stored or deflated")
-    return archive.open(entry)
+    return cast(zipfile.ZipExtFile, archive.open(entry))
 
 
 def members(file: IO[bytes], name: bytes) -> Iterator[tuple[bytes | None, Open]]:

@@ -15,13 +15,13 @@ from filelens.search.query import Query
 from filelens.search.rows import Resume, Rows, Tally
 from filelens.search.scanner import Scanner
 from filelens.workspace.paths import join_names, split_names
+from filelens.workspace.survey import CatalogSurvey, Survey
 from filelens.workspace.walk import Skipped
 
 if TYPE_CHECKING:
     from filelens.kernel.protocol import Stop, Targets
     from filelens.workspace.globs import Globs
     from filelens.workspace.location import Location
-    from filelens.workspace.survey import Survey
     from filelens.workspace.workspace import Workspace
 
 _TOP = Resume()
@@ -90,6 +90,13 @@ class Search:
             place = Place(rows.offsets[row] if rows.offsets else 0, rows.numbers[row], matches_before)
         return Resume(path, rows.member, place, self._ranks.get(path, 0))
 
+    def filters_pass_no_file(self) -> bool:
+        if self.candidates or self.timed_out or not (self._filters and self._survey):
+            return False
+        # There are no candidates either when the index has ruled every file out.
+        listed = self._survey.targets() if isinstance(self._survey, CatalogSurvey) else ()
+        return not any(len(self._filtered(targets, self._survey)) for targets in listed)
+
     def __iter__(self) -> Generator[Rows, None, None]:
         try:
             with searching(self._workspace, self.location.root, self.tally), closing(self._rows()) as found:
@@ -114,8 +121,9 @@ class Search:
 
     def _at_most(self, found: Iterable[Rows], left: int) -> Iterator[Rows]:
         """Stops before the first match too many, keeping only the context that belongs to the last one given."""
-        last_path, last_line = b"", 0
+        last_path, last_line = b"", self._resume.last_match
         for rows in found:
+            last_path = last_path or rows.paths[0]
             if (count := rows.marks.count(":")) < left:
                 left -= count
                 yield rows
@@ -157,9 +165,12 @@ class Search:
         with_binary = not as_stored or query.binary == "text" or bool(self._filters)
         for targets in survey.targets(start, self.plan.grams if as_stored else None, with_binary):
             self.tally.binary += targets.known_binary()
-            for globs in self._filters:
-                targets = globs.filter(targets, len(survey.prefix))
-            yield targets
+            yield self._filtered(targets, survey)
+
+    def _filtered(self, targets: Targets, survey: Survey) -> Targets:
+        for globs in self._filters:
+            targets = globs.filter(targets, len(survey.prefix))
+        return targets
 
     def _newest_first(self) -> Targets:
         from filelens.read.metadata import ranked
@@ -167,6 +178,9 @@ class Search:
         paths = split_names(b"".join(targets.paths() for targets in self._surveyed(b"")))
         pairs = ranked(self.location.root.anchor, paths, self.query.sort_by, self.stop)
         if self._resume.path:
-            pairs = [pair for pair in pairs if pair >= (self._resume.rank, self._resume.path)]
+            # The file in hand keeps its place, even if it has been read since.
+            start = self._resume.rank, self._resume.path
+            here = [start] if self._resume.path in paths else []
+            pairs = here + [pair for pair in pairs if pair > start and pair[1] != self._resume.path]
         self._ranks = {path: rank for rank, path in pairs}
         return kernel.Targets(join_names(list(self._ranks)))

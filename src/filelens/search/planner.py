@@ -18,6 +18,9 @@ _MAX_CLAUSES = 4
 _BOUNDARIES = {None: "{}", "word": r"(?<!\w)(?:{})(?!\w)", "line": "^(?:{})$"}
 _NOT_TEXT = r"\\[pPNxk]\{[^}]*\}|\\x..|\\[pP].|\\.|\(\?P?<\w+>|\(\?[\w-]+[:)]"
 
+_CODE_POINT = r"(?s)\\Q.*?(?:\\E|\Z)|\\u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]{1,6})\})|\\."
+_SET = r"(?s)\\Q.*?(?:\\E|\Z)|\\.|(\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\])"
+
 
 class Plan(NamedTuple):
     program: Program
@@ -30,6 +33,8 @@ class Plan(NamedTuple):
 def compile_query(query: Query, planned: bool = True) -> Plan:
     """Without `planned`, every line goes to the regex: the slow way to the same answer."""
     _check(query.pattern)
+    if query.regex:
+        query = query._replace(pattern=_respelled(query.pattern))
     if query.multiline:
         query = query._replace(pattern=query.pattern.replace("\r\n", "\n"))
     ignore_case = _ignores_case(query)
@@ -49,7 +54,7 @@ def compile_query(query: Query, planned: bool = True) -> Plan:
 
 
 def looks_like_regex(pattern: str) -> bool:
-    return bool(re.search(r"\.[*+]|\\[bdsw.(\[]|\w\|\w|\[\w-\w.*\]|^\^|\$$|\(\?", pattern))
+    return bool(re.search(r"\.[*+]|\\[bdsw.(\[]|\w\\?\|\w|\[\w-\w.*\]|^\^|\$$|\(\?", pattern))
 
 
 def _check(pattern: str) -> None:
@@ -59,6 +64,22 @@ def _check(pattern: str) -> None:
         pattern.encode()
     except UnicodeEncodeError:
         raise InvalidArgument("The pattern is not valid Unicode. For a legacy file, name its encoding.") from None
+
+
+def _respelled(pattern: str) -> str:
+    r"""`\u00e9` and `[\w-.]`, which are usual in other languages and errors to PCRE2, as it spells them."""
+
+    def code_point(found: re.Match[str]) -> str:
+        return rf"\x{{{found[1] or found[2]}}}" if found.lastindex else found[0]
+
+    def plain_dashes(found: re.Match[str]) -> str:
+        return (
+            re.sub(r"(\\[dswDSW])-|(\\.)", lambda each: each[2] or rf"{each[1]}\-", found[1]) if found[1] else found[0]
+        )
+
+    if r"\u" in pattern:
+        pattern = re.sub(_CODE_POINT, code_point, pattern)
+    return re.sub(_SET, plain_dashes, pattern) if any(rf"\{letter}-" in pattern for letter in "dswDSW") else pattern
 
 
 def _ignores_case(query: Query) -> bool:
@@ -136,7 +157,9 @@ def _matcher(program: Program) -> Matcher:
         reason, position = error.args
         start = max(0, position - 60)
         shown = re.sub(r"\s", " ", program.regex[start : position + 20])
+        advice = "Put a backslash before each of ( ) [ ] { } * + ? . that is plain text, or search for a literal."
+        if "lookbehind" in reason:
+            advice = r"Bound its repeats, as in {1,80}, or write (?<=X) as X\K."
         raise InvalidArgument(
-            f"Invalid regex at offset {position}: {reason}.\n  {shown}\n  {' ' * (position - start)}^\n"
-            "Put a backslash before each of ( ) [ ] { } * + ? . that is plain text, or search for a literal."
+            f"Invalid regex at offset {position}: {reason}.\n  {shown}\n  {' ' * (position - start)}^\n{advice}"
         ) from None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from filelens.search.engine import Search
+from filelens.search.planner import looks_like_regex
 from filelens.search.rows import Problem, Tally
 from filelens.workspace.walk import Skipped
 
@@ -53,3 +55,25 @@ def passed_over(tally: Tally, skipped: Skipped) -> str:
         "unreadable": skipped.unreadable + len(tally.unreadable),
     }
     return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+
+def pattern_hints(search: Search) -> list[str]:
+    """The ways in which a pattern that found nothing may not mean what its writer thought."""
+    query = search.query
+    escapes = set(re.findall(r"\\.", query.pattern))
+    hints = {
+        "The search was literal; if that is a regex, set regex=true.": (
+            not query.regex and looks_like_regex(query.pattern)
+        ),
+        "The pattern holds a line break, which matches only with multiline=true.": search.plan.needs_multiline,
+        r"In Perl syntax \| \< and \> are plain text: write | for alternatives and \b for a word's edge.": (
+            escapes & {r"\|", r"\<", r"\>"}
+        ),
+        "The CR of a CRLF is not part of the text; get_file_info gives a file's line ending.": (
+            query.pattern.endswith("\r") or (query.regex and r"\r" in escapes)
+        ),
+        "Files were read as UTF-8; for older ones, give read_files_grep an encoding such as cp1252.": (
+            not (query.pattern.isascii() or query.encoding)
+        ),
+    }
+    return [hint for hint, applies in hints.items() if applies]

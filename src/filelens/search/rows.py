@@ -21,6 +21,8 @@ class Resume(NamedTuple):
     place: Place = Place()
     rank: int = 0
     """The file's key when sorting by a time."""
+    last_match: int = 0
+    """The line of the latest match before it, to which it may be context."""
 
 
 class Rows(NamedTuple):

@@ -76,7 +76,10 @@ class StreamScan:
         path = self._path if name is None else self._path + MEMBER_MARK + name
         try:
             with open_member() as stream:
-                yield from self._text_rows(stream, path, place, limited=True)
+                sound = archives.UpToDamage(stream)
+                yield from self._text_rows(sound, path, place, limited=True)
+            if sound.error:
+                raise sound.error
         except (FilelensError, *archives.CORRUPT) as error:
             self._note(path, error)
 

@@ -46,7 +46,8 @@ def read_query(pattern: str, options: dict[str, Any]) -> Query:
         raise InvalidArgument("The text to search for is empty. To match every line, use the regex ^.")
     context = options.get("context") or 0
     given = {name: value for name, value in options.items() if value is not None and name in Query._fields}
-    return Query(**{"before": context, "after": context, **given, "pattern": pattern})
+    binary = "text" if given.get("encoding", "").lower() == "text" else "skip"
+    return Query(**{"before": context, "after": context, "binary": binary, **given, "pattern": pattern})
 
 
 @tool(

@@ -13,9 +13,8 @@ from filelens.kernel.records import Place, ScanOptions
 from filelens.read.outline.languages import known_languages
 from filelens.search.engine import Search
 from filelens.search.listing import SEPARATOR, Listing, with_prefix
-from filelens.search.planner import looks_like_regex
 from filelens.search.query import Query
-from filelens.search.remarks import passed_over, shortfalls
+from filelens.search.remarks import passed_over, pattern_hints, shortfalls
 from filelens.search.rows import Resume, Rows
 from filelens.tools.call import Call
 from filelens.tools.reply import closed, page
@@ -47,9 +46,9 @@ def _fingerprint(location: Location, query: Query, path: bytes) -> int:
 
 
 def _read_cursor(call: Call, location: Location, query: Query) -> _Position:
-    if not (fields := call.resume(bytes, *[int] * 9)):
+    if not (fields := call.resume(bytes, *[int] * 10)):
         return _Position()
-    path, member, offset, line, matches, rank, given, total, separated, fingerprint = fields
+    path, member, offset, line, matches, rank, last_match, given, total, separated, fingerprint = fields
     inside = path.startswith(as_directory(location.relative)) if location.is_directory else path == location.relative
     counts = member, offset, line - 1, matches, given, total
     if not inside or not all(0 <= count < _LARGEST_FIELD for count in counts):
@@ -59,7 +58,8 @@ def _read_cursor(call: Call, location: Location, query: Query) -> _Position:
         raise InvalidArgument(
             f"{file.display} has changed since this cursor was made. Leave `cursor` out to start again."
         )
-    return _Position(Resume(path, member, Place(offset, line, matches), rank), given, total, bool(separated))
+    resume = Resume(path, member, Place(offset, line, matches), rank, last_match)
+    return _Position(resume, given, total, bool(separated))
 
 
 class _Page:
@@ -119,9 +119,11 @@ class _Page:
 
     def _cut(self, shown: int) -> str:
         start, search = self._start, self._search
-        row, given = shown, start.given
+        row, given, last_match = shown, start.given, start.resume.last_match
         for rows in self._taken:
             given += rows.marks.count(":", 0, row)
+            if (latest := rows.marks.rfind(":", 0, row)) >= 0:
+                last_match = rows.numbers[latest]
             if row < len(rows.marks):
                 break
             row -= len(rows.marks)
@@ -129,9 +131,8 @@ class _Page:
         total = self._total if self._total >= self._seen else 0
         separated = self._asked.has_context and self._lines[shown].startswith(SEPARATOR + "\n")
         fingerprint = _fingerprint(search.location, search.query, resume.path)
-        cursor = self._call.cursor(
-            resume.path, resume.member, *resume.place, resume.rank, given, total, int(separated), fingerprint
-        )
+        place = resume.path, resume.member, *resume.place, resume.rank, last_match
+        cursor = self._call.cursor(*place, given, total, int(separated), fingerprint)
         unit = "files" if self._asked.output in ("files", "count") else "matches"
         return f"{given} of {total or f'at least {self._seen}'} {unit} shown so far; for more, repeat with {cursor}"
 
@@ -165,13 +166,12 @@ class _Page:
             sentences.append('read_files_grep with binary="text" or search_zip=true searches such a file.')
         if query.output == "definitions":
             sentences.append(f"Definitions are known only for {known_languages()}; output=content searches all text.")
-        if not query.regex and looks_like_regex(query.pattern):
-            sentences.append("The search was literal; if that is a regex, set regex=true.")
-        if search.plan.needs_multiline:
-            sentences.append("The pattern holds a line break, which matches only with multiline=true.")
-        if not search.candidates and any("/" in glob and "**" not in glob for glob in query.glob):
-            sentences.append("A glob with / starts at `path`; put **/ before it to match at any depth.")
-        return " ".join(sentences)
+        if search.filters_pass_no_file():
+            sentences.append(
+                "No file passes glob, type and max_depth. Give several globs as a list, and a directory as dir/**. "
+                "A glob with / starts at `path`; put **/ before it to match at any depth."
+            )
+        return " ".join([*sentences, *pattern_hints(search)])
 
 
 def search_reply(call: Call, location: Location, query: Query, *, filename: bool, lineno: bool) -> str:

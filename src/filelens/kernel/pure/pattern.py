@@ -31,11 +31,15 @@ _OUTSIDE = {
     r"\z": r"\Z",
     "{": r"\{",  # Else `a{e}` would ask for a fuzzy match.
 }
-_ESCAPE = r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\x\{(?P<hex>[0-9a-fA-F]{1,6})\}|\\k[<{'](?P<name>\w+)[>}']|\\[pP]\{.*?\}|\\."
+_ESCAPE = (
+    r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|\\(?:x\{|N\{U\+)(?P<hex>[0-9a-fA-F]{1,6})\}|\\c(?P<control>[@-_a-z])"
+    r"|\\(?:k[<{']|g\{)(?P<name>-?\w+)[>}']|\\g(?P<number>-?\d+)|\\[pP]\{.*?\}|\\."
+)
+_OPENING = r"(?P<capture>\((?![?*])|\(\?P?<(?=\w))|\(\?'(?P<group>\w+)'|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]"
 _QUANTIFIER = r"(?P<quantifier>[*+?]|\{(?:\d+,?\d*|,\d+)\})(?P<mode>[?+]?)|\{"
 _LONG_STRING = r"(?P<string>(?:[^\\()\[\]{}*+?|]|\\\W){200})(?![*+?{])"
 _TOKEN = re.compile(
-    rf"{_LONG_STRING}|{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|\(\?(?P<flags>[a-zU]*U[a-z]*)\)|\([?*]|{_QUANTIFIER}",
+    rf"{_LONG_STRING}|{_ESCAPE}|(?P<set>\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\])|{_OPENING}|{_QUANTIFIER}",
     re.S,
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -52,15 +56,23 @@ def _escape(token: re.Match[str], known: dict[str, str]) -> str:
         return re.escape(token["quoted"])
     if token["hex"]:
         return rf"\U{token['hex']:0>8}"
-    return f"(?P={token['name']})" if token["name"] else known.get(token[0], token[0])
+    if token["control"]:
+        return rf"\x{ord(token['control']) & 31:02x}"
+    return known.get(token[0], token[0])
 
 
 def _from_perl(pattern: str) -> str:
     """Rewrites the constructs that `regex` lacks or reads otherwise."""
-    ungreedy = False
+    ungreedy, groups = False, 0
 
     def rewrite(token: re.Match[str]) -> str:
-        nonlocal ungreedy
+        nonlocal ungreedy, groups
+        groups += bool(token["capture"] or token["group"])
+        if token["group"]:
+            return f"(?P<{token['group']}>"
+        if reference := token["name"] or token["number"]:
+            is_relative = re.fullmatch(r"-[1-9]\d{0,4}", reference, re.ASCII)
+            return f"(?P={groups + 1 + int(reference) if is_relative else reference})"
         if token["string"]:
             # Broken up by a test that always holds: `regex` takes cubic time to prepare a long, repetitive string.
             return token[0] + r"(?!\b\B)"
