@@ -40,6 +40,11 @@ def refusal(text, old, new="z", **options):
         ("p\r\nq\r\n", "p\nq", "p\nq", "p\r\nq\r\n"),
         ("p\r\nq\r\n", "p\nq\n", "r\n", "r\r\n"),
         ("p\rq\r", "q", "r", "p\rr\r"),
+        ("p\nq", "p\nq\n", "p\nr\n", "p\nr"),
+        ("p\r\nq", "q\n", "q\nr\n", "p\r\nq\r\nr"),
+        ("p\nq", "q\n", "", "p\n"),
+        ("  p\n  q", "p\nq\n", "p\nr\n", "  p\n  r"),
+        ("q\nq", "q\n", "r\n", "r\nq"),
         # Trailing space
         ("p  \nq\t\nr\n", "p\nq\nr", "p\nQ\nr", "p  \nQ\nr\n"),
         ("p\nq\n", "p \nq ", "p \nr", "p\nr\n"),
@@ -113,6 +118,20 @@ def test_a_miss_shows_the_nearest_text():
     assert "white space" in refusal("if p:\n        q\n", "if p:\n    q")
     assert "Nothing in the file is like it" in refusal("p\n", "xyz")
     assert "made already" in refusal("limit = 2000\n", "limit = 1000", "limit = 2000")
+
+
+def test_mixed_endings_can_be_made_uniform():
+    assert edited("\np\r\nq\nr\r", "\n", "\r\n", replace_all=True) == "\r\np\r\nq\r\nr\r"
+    assert edited("p\r\nq\n", "\r\n", "\n", replace_all=True) == "p\nq\n"
+
+
+def test_a_miss_names_a_cause_that_does_not_show():
+    assert r"it has '\xa0' for ' '" in refusal("total\u00a0= 1\n", "total = 1")
+    assert r"it has 'e\u0301' for '\xe9'" in refusal("cafe\u0301 = 1\n", "caf\u00e9 = 1")
+    assert "it has" not in refusal("total = 1\n", "total = 2")
+    assert "numbers" in refusal("p\nq\n", "     1\tp\n     2\tq")
+    with pytest.raises(FilelensError, match="`encoding`"):
+        match_edit(b"caf\xe9\n", Edit("caf\u00e9", "z"), "f", kernel.Stop())
 
 
 def test_a_miss_in_one_long_line_shows_a_window():

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from filelens.change.text.document import following_endings, utf8, with_ending
+from filelens.change.text.document import decodes, ending_near, following_endings, utf8, with_ending
 from filelens.change.text.forgiving import Forgiven, Place, Quote, occurrences
 from filelens.change.text.large import Text
 from filelens.change.text.nearest import describe_nearest
 from filelens.change.text.splices import Splice
 from filelens.errors import InvalidArgument, NotFound
 from filelens.kernel.protocol import Stop
+from filelens.read.text import Encoding
 
 MOST_SPLICES = 2_000_000
 _LISTED_PLACES = 20
+_NUMBERED_LINE = re.compile(rb" *\d+[\t:]")
 
 
 class Edit(NamedTuple):
@@ -46,6 +49,8 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
         elif either := quote.places(text[:], stop, single):
             places = either if len(either) > len(places) else places
     places = places or quote.places(text[:], stop, single)
+    if not places and old.endswith(b"\n") and old.strip() and text[-1:] not in (b"", b"\n"):
+        return _match_as_if_ended(text[:], edit, name, stop)
     if not places:
         raise _missed(text[:], old, new, name)
     if len(places) > MOST_SPLICES:
@@ -58,8 +63,21 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
     if forgiven:
         return [quote.splice(text, place) for place in places], forgiven
     splices = [Splice(place.start, place.end, new) for place in places]
-    changes_endings = old != new and with_ending(old, b"\n") == with_ending(new, b"\n")
-    return (splices if changes_endings else following_endings(text, splices)), forgiven
+    if old == new or with_ending(old, b"\n") != with_ending(new, b"\n"):
+        return following_endings(text, splices), forgiven
+    # The edit is about line endings, so they go in as given; but an LF that has its CR gets no second one.
+    if old.startswith(b"\n") and new.startswith(b"\r"):
+        splices = [Splice(a, b, new[1:] if a and text.startswith(b"\r", a - 1) else new) for a, b, _ in splices]
+    return splices, forgiven
+
+
+def _match_as_if_ended(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
+    """A reader is not shown that the last line has no ending, and may quote it with one. It still gets none."""
+    splices, forgiven = match_edit(text + ending_near(text, len(text)), edit, name, stop)
+    start, end, new = splices.pop()
+    if end > len(text) and new.endswith(b"\n"):
+        new = new[:-1].removesuffix(b"\r")
+    return [*splices, Splice(start, min(end, len(text)), new)], max(forgiven, Forgiven.LINE_ENDINGS)
 
 
 def _exact_places(text: Text, old: bytes, most: int, overlapping: bool) -> list[Place]:
@@ -99,6 +117,10 @@ def _missed(text: bytes, old: bytes, new: bytes, name: str) -> NotFound:
     advice = "Copy it from the file as it is now."
     if "\ufffd".encode() in old:
         advice = "U+FFFD stands for bytes that did not decode: read and edit the file with its `encoding`."
+    elif not old.isascii() and not decodes(text, Encoding()):
+        advice = "Some of the file's bytes do not decode: read and edit it with its `encoding`, such as cp1252."
+    elif old.strip() and all(map(_NUMBERED_LINE.match, old.splitlines())):
+        advice = "If its lines start with the numbers that reading shows, leave those out."
     elif len(new.strip()) > 8 and new not in old and (found := text.find(new)) >= 0:
         number = text.count(b"\n", 0, found) + 1
         advice = f"The new text is there, at line {number}: the edit may have been made already."

@@ -17,6 +17,7 @@ _PLACES_A_CLUE = 400
 _FINALISTS = 8
 _SHOWN_LINES = 12
 _SHOWN_WIDTH = 240
+_LOOK_ALIKE_CHARS = 4
 
 
 def describe_nearest(text: bytes, old: bytes) -> str:
@@ -36,8 +37,18 @@ def describe_nearest(text: bytes, old: bytes) -> str:
         f"{first + index + 1:6}\t{_near(actual, wanted).decode(errors='replace')}"
         for index, (wanted, actual) in islice(enumerate(pairs), skipped, skipped + _SHOWN_LINES)
     ]
-    what = "differs" if differing else "differs in white space"
+    what = f"differs{_look_alike(*pairs[differs])}" if differing else "differs in white space"
     return "\n".join([f"The nearest text, where line {first + differs + 1} {what}:", *shown])
+
+
+def _look_alike(wanted: bytes, line: bytes) -> str:
+    """Spells out a small difference that may not show: another kind of space or quote, or another Unicode form."""
+    quoted, actual = (text.strip().decode(errors="ignore") for text in (wanted[:_SHOWN_WIDTH], _near(line, wanted)))
+    for tag, a, a_end, b, b_end in SequenceMatcher(None, quoted, actual, autojunk=False).get_opcodes():
+        given, found = quoted[a:a_end], actual[b:b_end]
+        if tag != "equal" and len(given + found) <= _LOOK_ALIKE_CHARS and not (given + found).isascii():
+            return f" (it has {found!a} for {given!a})"
+    return ""
 
 
 def _candidates(text: bytes, quoted: list[bytes]) -> list[tuple[int, int, int]]:
