@@ -20,6 +20,10 @@ def test_display_is_reversible_and_always_one_line_of_unicode(seed):
     assert paths.display_all(b"p/", paths.join_names(names)) == [paths.display(b"p/" + name) for name in names]
 
 
+def test_a_file_uri_may_leave_out_its_host():
+    assert {paths.parse(f"file:{host}/my%20dir/a") for host in ("", "//", "//localhost")} == {b"/my dir/a"}
+
+
 def test_ordinary_names_are_printed_as_they_are():
     for name in ("a b/é.txt", "a\\b", "dev-a\\x2db.mount", "~lock", "100%", "日本語"):
         assert paths.display(name.encode()) == name

@@ -24,6 +24,8 @@ def test_the_built_in_list(make):
     visible = [".env.example", ".env.dist", ".env.d.ts", ".env.prod.sample", "id_rsa.pub", "env", ".envrc", ".github/x"]
     hidden = [".env", "a/.env.local", ".ENV.Prod", "id_ed25519", "k/ID_RSA", ".ssh/config", "a/.aws/c", ".netrc"]
     hidden += ["a/b/.git/config", "c/.GIT", ".\u017fsh/x", "ssh_host_rsa_key", ".filelens-tmp-1"]
+    hidden += ["id_rsa_work", "k/id_ed25519-github", "id_ecdsa_sk"]
+    visible += ["id_rsa_work.pub", "id_rsa_parser.py", "id_rsa_tests/a"]
     check(make, visible, hidden, gitignore="off")
 
 

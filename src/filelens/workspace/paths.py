@@ -44,7 +44,7 @@ def parse(text: str | bytes) -> bytes:
         raise InvalidArgument(f"The path is longer than {MAX_PATH_BYTES:,} bytes. Pass one file's path.")
     if isinstance(text, bytes):
         path = text
-    elif text[:7].lower() == "file://":
+    elif _is_uri(text):
         path = _from_uri(text)
     else:
         home = b""
@@ -58,8 +58,7 @@ def parse(text: str | bytes) -> bytes:
 
 def real(text: str | bytes) -> bytes:
     """An operator's path, absolute and with its links resolved."""
-    is_uri = isinstance(text, str) and text[:7].lower() == "file://"
-    path = os.path.realpath(parse(text) if is_uri else os.path.expanduser(os.fsencode(text)))
+    path = os.path.realpath(parse(text) if _is_uri(text) else os.path.expanduser(os.fsencode(text)))
     return windows.normalize(path) if WINDOWS else path
 
 
@@ -123,10 +122,15 @@ def _encode(text: str) -> bytes:
         raise InvalidArgument("The path is not valid Unicode. Pass it as a listing printed it.") from None
 
 
+def _is_uri(text: str | bytes) -> bool:
+    return isinstance(text, str) and text[:6].lower() == "file:/"
+
+
 def _from_uri(uri: str) -> bytes:
     from urllib.parse import unquote_to_bytes
 
-    host, _, rest = _encode(uri[7:]).partition(b"/")
+    # Java, and so the editors that are written in it, leave out the `//` of an empty host.
+    host, _, rest = _encode(uri[5:].removeprefix("//")).partition(b"/")
     path = b"/" + unquote_to_bytes(rest)
     if host.lower() == b"localhost":
         host = b""

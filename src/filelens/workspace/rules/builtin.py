@@ -20,7 +20,7 @@ DENY_FILES = (
 
 _TEMPLATES = b"example examples sample template tmpl tpl dist defaults schema"
 _SOURCE = b"ts mts cts tsx js mjs cjs jsx py rb php go rs md"
-_SSH_KEYS = b"id_rsa id_dsa id_ecdsa id_ed25519 id_xmss id_ecdsa_sk id_ed25519_sk"
+_SSH_KEYS = b"id_rsa id_dsa id_ecdsa id_ed25519 id_xmss"
 
 SECRETS = RuleSet(
     Kind.SECRET,
@@ -29,7 +29,9 @@ SECRETS = RuleSet(
         b".env",
         b".env.*",
         *(b"!.env.%s%s" % (inner, end) for end in (_TEMPLATES + b" " + _SOURCE).split() for inner in (b"", b"*.")),
-        *_SSH_KEYS.split(),
+        *(key + suffix for key in _SSH_KEYS.split() for suffix in (b"", b"[_-]*")),
+        b"!id_*.*",
+        b"!id_*[_-]*/",
         b"ssh_host_*_key",
         b".ssh",
         b".aws",
