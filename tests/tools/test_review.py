@@ -247,6 +247,12 @@ def test_a_proposal_that_could_not_be_applied_never_reaches_the_person(scene, ro
     assert s.approved_bytes(s.open("a", "b", expected_replacements=2)) == b"b b\n"
 
 
+def test_the_spelling_that_was_proposed_also_commits(scene, root):
+    s = scene({"ne\u0301": "a\n"})
+    s.answer(handle := s.open("a", "b", path="n\u00e9"))
+    assert not s.commit(handle, "n\u00e9").is_error and (root / "ne\u0301").read_text() == "b\n"
+
+
 def test_with_nobody_to_ask_it_is_an_error(serve, root, monkeypatch):
     monkeypatch.setenv("FILELENS_DIFF_COMMAND", "off")
     agent = serve(require_review=True)

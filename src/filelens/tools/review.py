@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from filelens.change import planning
 from filelens.change.plan import Plan
 from filelens.change.review.desk import Desk
@@ -113,10 +115,11 @@ def _require_subject(call: Call, path: str, proposal: Proposal) -> None:
     """A path that the change names will do; so will the directory that a bulk replacement was asked for."""
     if not proposal.paths:
         return
-    for follow in (False, True):
-        given = call.workspace.locate(path, follow=follow, must_exist=False).absolute
-        in_bulk = proposal.plan.tool == "replace_in_files" and all(is_within(each, given) for each in proposal.paths)
-        if given in proposal.paths or in_bulk:
-            return
-    subject = proposal.plan.steps[0].display
-    raise InvalidArgument(f"This review is of {subject}, not {call.workspace.display(given)}. Pass that path.")
+    in_bulk = proposal.plan.tool == "replace_in_files"
+    # As a move or a deletion reads a path, then as a write does, then as an edit.
+    for follow, must_exist in ((False, False), (True, False), (True, True)):
+        with suppress(NotFound):
+            given = call.workspace.locate(path, follow=follow, must_exist=must_exist).absolute
+            if given in proposal.paths or (in_bulk and all(is_within(each, given) for each in proposal.paths)):
+                return
+    raise InvalidArgument(f"This review is of {proposal.plan.steps[0].display}, not {path}. Pass that path.")
