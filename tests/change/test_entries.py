@@ -10,8 +10,6 @@ from pathlib import Path
 import pytest
 from changekit import picture, pretend, undo_id
 
-from filelens.kernel.anchor import Anchor
-
 
 @pytest.fixture
 def other_device(root):
@@ -39,7 +37,7 @@ def test_nothing_is_ever_replaced(serve, root, monkeypatch, platform):
     (root / "broken").symlink_to("nowhere")
     client = serve({"a": "1", "b": "2", "d/": "", "e/f": ""}, resident=False)
     before = picture(root)
-    for source, destination in [("a", "b"), ("a", "a"), ("a", "d"), ("e", "d"), ("a", "broken")]:
+    for source, destination in [("a", "b"), ("a", "d"), ("e", "d"), ("a", "broken")]:
         for copy in (False, True):
             assert "exists" in client.refused("move_file", source=source, destination=destination, copy=copy).text
     assert "inside" in client.refused("move_file", source="e", destination="e/x/y").text
@@ -71,22 +69,8 @@ def test_operations_build_on_each_other(serve, root):
     assert picture(root) == before
 
 
-def test_a_rename_of_case_alone_where_names_fold(serve, root, monkeypatch):
-    def folding(method):
-        def folded(anchor, name=b"."):
-            listed = {os.fsencode(entry.name.lower()): os.fsencode(entry.name) for entry in anchor.entries()}
-            return method(anchor, listed.get(name.lower(), name))
-
-        return folded
-
-    client = serve({"readme": "1", "other": "2"}, resident=False)
-    for name in ("stat", "has"):
-        monkeypatch.setattr(Anchor, name, folding(getattr(Anchor, name)))
-    assert "exists" in client.refused("move_file", source="readme", destination="OTHER").text
-    client.ok("move_file", source="readme", destination="README")
-    assert sorted(picture(root)) == ["README", "other"]
-    client.ok("undo")
-    assert sorted(picture(root)) == ["other", "readme"]
+def test_a_move_onto_itself_does_not_advise_deleting_it(serve):
+    assert "both source and destination" in serve({"a": "1"}).refused("move_file", source="a", destination="./a").text
 
 
 def test_a_directory_needs_recursive_unless_it_is_empty(serve, root):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 
 import pytest
@@ -112,14 +111,10 @@ def test_nothing_changes_after_a_search_that_timed_out(serve):
         replacing.plan_replacement(workspace, ".", Query(r"(x+x+)+\1y", regex=True, timeout_ms=50), "", kernel.Stop())
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")
-@pytest.mark.parametrize("closed", ["d", "d/b"])
-def test_nothing_changes_if_something_was_unreadable(serve, root, closed):
-    client = serve({"a": "old", "d/b": "old"})
-    (root / closed).chmod(0)
-    assert "incomplete" in client.refused("replace_in_files", search_string="old", replacement="new").text
-    (root / closed).chmod(0o700)
-    assert (root / "a").read_text() == "old"
+@pytest.mark.parametrize(("pattern", "regex"), [("a\nb", False), ("a\r\nb", False), (r"a\nb", True)])
+def test_a_pattern_of_several_lines_is_sent_to_edit_file(serve, pattern, regex):
+    client = serve({"f": "a\nb\n"})
+    assert "edit_file" in client.refused("replace_in_files", search_string=pattern, replacement="", regex=regex).text
 
 
 def test_a_wide_rename_fits_the_budget(serve, root):

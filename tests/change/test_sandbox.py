@@ -106,6 +106,23 @@ def test_a_directory_may_not_carry_files_onto_ignored_paths_unless_git_tracks_th
     client.ok("move_file", source="e", destination="f")
 
 
+@pytest.mark.parametrize("tracked", ["a.lock", "build/a"])
+def test_only_the_file_that_left_a_tracked_path_may_return_to_it(serve, root, tracked):
+    client = serve({".gitignore": "*.lock\nbuild/\n", f"d/{tracked}": "open", f"other/{tracked}": "shut"})
+    for command in (["init", "-q"], ["add", "-f", f"d/{tracked}"]):
+        subprocess.run(["git", *command], cwd=root, check=True)
+    client.ok("move_file", source="d", destination="e")
+    client.ok("undo")
+    assert client.ok("read_file", path=f"d/{tracked}", lineno=False).text == "open"
+
+    moved = undo_id(client.ok("move_file", source="d", destination="e"))
+    assert "blocked file readable" in client.refused("move_file", source="other", destination="d").text
+    client.ok("delete_file", path="e", recursive=True)
+    client.ok("move_file", source="other", destination="e")
+    client.refused("undo", id=moved)
+    assert not (root / "d").exists()
+
+
 def test_a_copy_leaves_blocked_entries_out_and_counts_them(client, tree, root):
     tree({"lib/.cursorignore": "private\n", "lib/private/a": "hidden", "lib/.env": "hidden", "lib/a": "1"})
     assert "left out 5 blocked entries" in client.ok("move_file", source="lib", destination="twin", copy=True).note

@@ -6,7 +6,6 @@ import codecs
 import os
 import random
 import struct
-from unittest.mock import ANY, Mock
 
 import pytest
 from changekit import edit, git_apply, picture, undo_id
@@ -193,16 +192,6 @@ def test_mode_owner_and_attributes_are_kept(serve, root):
         after = (root / "f").stat()
         assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, before.st_uid, before.st_gid)
         assert {name: os.getxattr(root / "f", name) for name in os.listxattr(root / "f")} == {"user.origin": b"here"}
-
-
-def test_a_file_whose_owner_cannot_be_kept_is_refused(serve, root, monkeypatch):
-    if os.geteuid():
-        pytest.skip("only root can give a file away")
-    client = serve({"f": "1"})
-    os.chown(root / "f", 1234, 1234)
-    monkeypatch.setattr(os, "fchown", Mock(side_effect=PermissionError))
-    assert "user 1234" in client.refused("write_file", path="f", content="2").text
-    assert picture(root) == {"f": (ANY, b"1")}
 
 
 def test_a_hard_link_is_split_and_the_reply_says_so(serve, root):

@@ -60,7 +60,7 @@ def plan_edits(
     _check_count(edits, "edits")
     stop = stop or kernel.Stop()
     files: dict[bytes, tuple[str, list[int]]] = {}
-    absolute = {path: workspace.locate(path, write=True).absolute for path in dict.fromkeys(dict(edits))}
+    absolute = {path: workspace.locate(path, write=True).absolute for path in dict(edits)}
     for index, (path, _) in enumerate(edits):
         files.setdefault(absolute[path], (path, []))[1].append(index)
     originals = Originals()
@@ -110,6 +110,8 @@ def plan_moves(workspace: Workspace, moves: Sequence[tuple[str, str]], *, copy: 
         if destination == source.absolute and fold(typed) == fold(target.name):
             # On a file system that ignores case, the gate answers with the spelling that is to change.
             destination = destination.removesuffix(target.name) + typed
+        if destination == source.absolute:
+            raise InvalidArgument(f"{source.display} is both source and destination. Give the path that it should get.")
         steps.append(Move(source.absolute, destination, source.display, workspace.display(destination), copy))
     return new_plan(workspace, "move_file", steps)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from filelens.change.plan import Delete, MakeDirectory, Move, Plan, RemoveDirectory, Restore, Write
+from filelens.change.plan import Delete, MakeDirectory, Move, Plan, RemoveDirectory, Restore, Step, Write
 from filelens.change.planning import require_write_bits
 from filelens.change.reversal import ChangedSince, Reversal
 from filelens.change.storage import contents, trees
@@ -82,20 +82,17 @@ class Preparation:
                 location = self._workspace.locate(path, follow=False, must_exist=False)
                 raise ChangedSince(location.display, plan.undoes)
         for step in plan.steps:
-            match step:
-                case Write():
-                    self._write(step)
-                case MakeDirectory():
-                    self._make_directory(step)
-                case RemoveDirectory():
-                    self._remove_directory(step)
-                case Move():
-                    self._move(step)
-                case Delete():
-                    self._delete(step)
-                case Restore():
-                    self._restore(step)
-        self.shifts_blocked_files = check_exposure(self._workspace, self._written, self._moves, self._restored)
+            try:
+                self._declare_step(step)
+            except PermissionError:
+                raise AccessDenied(
+                    f"the system does not let this server look at all that it takes to {step.describe()}. "
+                    "The owner can make every directory in it readable."
+                ) from None
+        returning = {path for path, mark in plan.expected if plan.undoes and trees.covers_content(mark)}
+        self.shifts_blocked_files = check_exposure(
+            self._workspace, self._written, self._moves, self._restored, returning
+        )
         if self._arriving:
             check_arrivals(self._workspace, self._moves, self._arriving)
         # The transaction's own layout would follow a source that is copied away to where it is discarded.
@@ -111,6 +108,21 @@ class Preparation:
             )
         if self._left_out:
             self.remarks.append(f"left out {self._left_out} blocked {'entry' if self._left_out == 1 else 'entries'}")
+
+    def _declare_step(self, step: Step) -> None:
+        match step:
+            case Write():
+                self._write(step)
+            case MakeDirectory():
+                self._make_directory(step)
+            case RemoveDirectory():
+                self._remove_directory(step)
+            case Move():
+                self._move(step)
+            case Delete():
+                self._delete(step)
+            case Restore():
+                self._restore(step)
 
     def _write(self, step: Write) -> None:
         if step.original is None:
@@ -164,7 +176,7 @@ class Preparation:
         target = self._gate(step.path, source.is_directory, or_path=step.source)
         respelled = target.absolute == step.source != step.path
         if source.is_directory and is_within(step.path, step.source) and step.path != step.source:
-            raise InvalidArgument(f"{step.display} is inside {step.source_display}. Choose a destination outside it.")
+            raise InvalidArgument(f"{step.display} is inside the source. Choose a destination outside it.")
         if step.copy or not respelled:
             self._make_way(target, step.path)
         if step.copy:

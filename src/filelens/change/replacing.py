@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 
 from filelens.change.originals import Originals
 from filelens.change.plan import Plan, Write
-from filelens.change.planning import new_plan
+from filelens.change.planning import new_plan, require_write_bits
 from filelens.change.text.document import Document, following_endings, utf8
 from filelens.change.text.edits import MOST_SPLICES
 from filelens.change.text.splices import Splice
-from filelens.errors import FilelensError, InvalidArgument, NotFound
+from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Matcher, Stop
 from filelens.search.engine import Search
@@ -36,10 +36,10 @@ def plan_replacement(
 ) -> Plan:
     if not query.pattern:
         raise InvalidArgument("`search_string` is empty. Give the text to replace.")
-    if "\n" in query.pattern and not query.regex:
-        raise InvalidArgument("A match never crosses a line. For text of several lines, use edit_file.")
     top = workspace.locate(path)
     search = Search(workspace, top, query._replace(output="files"), stop)
+    if search.plan.needs_multiline:
+        raise InvalidArgument("A match never crosses a line. For text of several lines, use edit_file.")
     matcher = search.plan.matcher
     expand = _expander(utf8(replacement), matcher if query.regex else None)
     found = [relative for rows in search for relative in rows.paths]
@@ -77,8 +77,12 @@ def _writes(workspace: Workspace, paths: list[bytes], matcher: Matcher, expand: 
     originals = Originals()
     count = 0
     for path in paths:
-        location = workspace.locate(path, write=True, follow=False)
-        old, seen = originals.read(location)
+        try:
+            location = workspace.locate(path, write=True, follow=False)
+            old, seen = originals.read(location)
+            require_write_bits(location.display, seen.stat)
+        except AccessDenied as refusal:
+            raise FilelensError(f"{refusal} Nothing was changed; `glob` or `path` can leave that file out.") from None
         document = Document(location.display, old)
         text = document.text[:]
         matches = matcher.find_all(text, stop)

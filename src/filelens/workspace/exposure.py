@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -66,7 +66,7 @@ def check_removable(workspace: Workspace, location: Location) -> list[Blocked]:
             f"{location.display} holds denied files or a deny file, which no tool moves or deletes. "
             "Name its visible entries instead, or ask a person."
         )
-    _require_listed(workspace, location, everything.tree)
+    _require_listed(location, everything.tree)
     return blocked_below(workspace, location).blocked if location.root.policy.blocks_ignored else []
 
 
@@ -75,11 +75,13 @@ def check_exposure(
     writes: Mapping[bytes, bytes | None],
     moves: Moves = (),
     restored: Mapping[bytes, Sequence[Blocked]] | None = None,
+    returning: Container[bytes] = (),
 ) -> bool:
     """Judges a whole change at once, since two steps can each be harmless alone.
 
     `writes` gives absolute paths their new content, or None for a removal. `restored` gives, for each source that lies
-    outside the roots, what was blocked in it when it was taken away.
+    outside the roots, what was blocked in it when it was taken away. `returning` are files that an undo moves back,
+    with the content that they had when they were visible.
 
     Returns whether blocked files are concerned at all. If so, the change must be made under `workspace.shifts`.
     """
@@ -93,10 +95,10 @@ def check_exposure(
     for top in future.affected():
         if top not in suspects and (location := _directory_at(workspace, top)):
             contents = blocked_below(workspace, location)
-            _require_listed(workspace, location, contents.tree)
+            _require_listed(location, contents.tree)
             suspects[top] = contents.blocked
     for top, blocked in suspects.items():
-        if any(future.shows(top + entry.path, entry.is_directory) for entry in blocked):
+        if any(future.shows(top + entry.path, entry.is_directory, returning) for entry in blocked):
             raise AccessDenied(
                 "this change would make a blocked file readable, by lifting the rule that covers it or by moving it "
                 "out from under that rule. Keep it covered, or ask a person to make the change."
@@ -149,7 +151,7 @@ class _Future:
         # A walk does not reach a root that lies inside an ignored directory.
         return found | {root for root in self._policy.roots if root.startswith(tuple(found))}
 
-    def shows(self, path: bytes, is_directory: bool) -> bool:
+    def shows(self, path: bytes, is_directory: bool, returning: Container[bytes]) -> bool:
         """Whether any of what is at `path` today would be visible."""
         ahead = [(path, is_directory)]
         while ahead:
@@ -158,6 +160,9 @@ class _Future:
             if not any(map(later.startswith, self._policy.roots)) or self.verdict(later, is_directory):
                 continue
             if not is_directory:
+                # A tracked file that a rule matches is blocked by any move, which could otherwise never be undone.
+                if path in returning and self.has_ignore_rule(later, False):
+                    continue
                 return True
             try:
                 with os.scandir(path) as entries:
@@ -229,14 +234,13 @@ def _contents(workspace: Workspace, location: Location, uses_gitignore: bool) ->
     return Contents(tree, blocked, deny_files)
 
 
-def _require_listed(workspace: Workspace, location: Location, tree: Folder) -> None:
+def _require_listed(location: Location, tree: Folder) -> None:
     """A directory that can be entered but not listed may hold anything, and its files can be read by name."""
     for folder in tree.descendants():
-        path = location.root.directory + folder.path
-        if folder.error and os.access(path, os.X_OK):
+        if folder.error and os.access(location.root.directory + folder.path, os.X_OK):
             raise AccessDenied(
-                f"{workspace.display(path)} cannot be listed, so this change might expose a blocked file in it. "
-                "Its owner can make it readable."
+                f"{location.display} is or holds a directory that cannot be listed, so this change might expose a "
+                "blocked file. Its owner can make it readable."
             )
 
 

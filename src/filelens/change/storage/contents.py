@@ -70,10 +70,13 @@ def _inherit(original: int, descriptor: int, name: str) -> None:
         try:
             system.call(os.fchown, descriptor, old.st_uid, old.st_gid)
         except PermissionError:
-            raise FilelensError(
-                f"{name} belongs to user {old.st_uid} and group {old.st_gid}, and this server cannot keep that "
-                "ownership. Nothing was changed. Run it as that user, or have the file's owner changed."
-            ) from None
+            # `chown -R USER` leaves a group that the user cannot give. It can go where it decides nobody's access.
+            group_matters = (old.st_mode >> 3 ^ old.st_mode) & stat.S_IRWXO or old.st_mode & stat.S_ISGID
+            if old.st_uid != new.st_uid or group_matters:
+                raise FilelensError(
+                    f"{name} belongs to user {old.st_uid} and group {old.st_gid}, and this server cannot keep that "
+                    "ownership. Nothing was changed. Run it as that user and in that group, or chown the file."
+                ) from None
     system.copy_attributes(original, descriptor)
     if old.st_mode != new.st_mode:
         system.call(os.fchmod, descriptor, stat.S_IMODE(old.st_mode))

@@ -30,9 +30,11 @@ from filelens.workspace.rules.builtin import TEMPORARY_PREFIX
 _ADVICE = {
     errno.ENOSPC: "Free some space and try again.",
     errno.EDQUOT: "Free some space and try again.",
+    errno.ENAMETOOLONG: "Use a shorter name.",
+    errno.EPERM: "It belongs to another user, or is marked immutable.",
     errno.ENOENT: "Something was moved or removed meanwhile: look again and retry.",
     errno.EEXIST: "Something was created there meanwhile: look again and retry.",
-    errno.EACCES: "The server's user needs permission to write there, the directory included.",
+    errno.EACCES: "The server's user needs permission to read it, and to write in its directory.",
     errno.EBUSY: "It is a mount point, or in use.",
 }
 _JOURNAL = "the undo journal"
@@ -132,7 +134,7 @@ class Transaction:
 
     def move(self, name: str, source: bytes, target: bytes) -> None:
         devices = {self._real_directory(path)[1].st_dev for path in (source, target)}
-        if len(devices) == 1 and self._route == Route.RENAME:
+        if len(devices) == 1 and self._route == Route.RENAME and not self._is_tied_to_parent(source, target):
             self._rename(name, source, target)
         else:
             self.copy(name, source, target, (), as_move=True)
@@ -267,6 +269,13 @@ class Transaction:
             if (status := self.stat(above)) and status is not _EMPTY_DIRECTORY:
                 return above, status
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+
+    def _is_tied_to_parent(self, source: bytes, target: bytes) -> bool:
+        """Giving a directory another parent writes to it. The owner of a read-only one can still copy and drop it."""
+        status = self._disk.stat(source)
+        if not status or not stat.S_ISDIR(status.st_mode) or split(source)[0] == split(target)[0]:
+            return False
+        return not self._disk.may_write(source) and status.st_uid == os.geteuid()
 
     def _is_empty(self, path: bytes) -> bool:
         return all(name.startswith(self._scratch_prefix) for name in self._disk.names(path))

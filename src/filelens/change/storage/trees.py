@@ -80,6 +80,10 @@ def fingerprint(disk: Disk, top: bytes) -> str:
     return EMPTY if marks == [b"\0%o:\0" % stat.S_IFDIR] else f"tree:{digest(marks)}"
 
 
+def covers_content(mark: str) -> bool:
+    return not mark.startswith((_BY_SIZE, _BY_STAT))
+
+
 def has_fingerprint(disk: Disk, path: bytes, mark: str) -> bool:
     if mark.startswith(_BY_SIZE):
         return (status := disk.stat(path)) is not None and size_mark(status) == mark
