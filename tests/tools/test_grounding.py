@@ -124,7 +124,7 @@ def test_what_was_left_out_is_remarked(serve, monkeypatch):
     client = serve(FILES)
     assert "1 over" in ask(client, "request").note
     monkeypatch.setattr(shortlist, "SHORTLIST_FILES", 1)
-    monkeypatch.setattr(ranker, "SHORTLIST_SECONDS", 1e-9)
+    monkeypatch.setattr(ranker, "SHORTLIST_SECONDS", 0)
     assert "timed out" in ask(client, "cart").note
 
 

@@ -108,3 +108,35 @@ def test_what_cannot_be_outlined_names_the_way_on(serve, monkeypatch):
 def test_a_blocked_file_has_no_outline(serve):
     client = serve({"secret.py": SHOP, ".filelensignore": "secret.py\n"})
     assert client.refused("read_file", path="secret.py", outline=True).text.startswith("Access denied")
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "symbol", "lines"),
+    [
+        ("a.py", "x = 1\nurls = [\n    1,\n]\ndef f():\n    urls = 2\n", "urls", [2, 3, 4]),
+        ("a.py", "class A:\n    n: int\n", "A.n", [2]),
+        ("a.py", "f = 1\ndef f(): ...\n", "def f", [2]),
+        ("a.ts", "const a = 1;\nconst schema = z.object({\n});\n", "schema", [2, 3]),
+        ("a.ts", "enum E {\n  A,\n  B = 2,\n}\n", "E.A", [2]),
+        ("a.js", "function F() {\n  const go = useCallback(() => {\n  });\n}\n", "F.go", [2, 3]),
+        ("a.js", "\nA.prototype.b = function () {};\n", "A.prototype.b", [2]),
+        ("a.go", "package a\ntype S struct {\n\tN int\n}\n", "S.N", [3]),
+        ("a.rs", "enum E {\n    #[default]\n    A,\n}\n", "E::A", [2, 3]),
+        ("a.c", "int a;\nstatic int count;\n", "count", [2]),
+        ("a.cc", "TEST(S, One) {\n}\nTEST(S, Two) {\n}\n", "S.Two", [3, 4]),
+        ("a.cc", "class W {\n  Q_OBJECT\npublic slots:\n  void go() {}\n};\n", "W::go", [4]),
+        ("a.cc", "\ntemplate <class T> int V<T>::size() {}\n", "V<T>::size", [2]),
+        ("A.java", "class A {\n  @Id\n  long id;\n}\n", "A.id", [2, 3]),
+        ("A.cs", "class A {\n  static readonly int Max = 1;\n}\n", "Max", [2]),
+        ("a.php", "<?php\nclass A {\n  protected $fillable = [];\n}\n", "A::fillable", [3]),
+        ("Rakefile", "\ndef self.make\nend\n", "self.make", [2, 3]),
+    ],
+)
+def test_fields_variables_and_other_spellings_are_found_by_name(serve, name, source, symbol, lines):
+    assert numbers(serve({name: source}).ok("read_file", path=name, symbol=symbol)) == lines
+
+
+def test_an_outline_leaves_out_comments_fields_and_repeats(serve):
+    client = serve({"a.py": "x = 1\ndef f(a,  # first\n      b='#'): ...\n", "a.go": "package a\nvar x, y = 1, 2\n"})
+    assert client.ok("read_file", path="a.py", outline=True).text == "2-3 def f(a, b='#')"
+    assert client.ok("read_file", path="a.go", outline=True).text == "2-2 var x, y = 1, 2"

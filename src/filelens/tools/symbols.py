@@ -35,12 +35,16 @@ def outline_excerpt(call: Call, source: Source, symbol: str | None) -> Excerpt:
         for one in definitions
         if one.kind != "member" or symbol
     ]
-    return Excerpt(Rows(rows), "" if rows else "no definitions were found; read the file without `outline`")
+    # `var x, y` is two definitions with one row.
+    return Excerpt(
+        Rows(list(dict.fromkeys(rows))), "" if rows else "no definitions were found; read the file without `outline`"
+    )
 
 
 def symbol_spans(call: Call, source: Source, symbol: str) -> tuple[Sequence[Span], str]:
     """The lines of every definition of that name, and a remark that lists them if there are several."""
-    found = _named(_definitions(call, source), symbol, source)
+    found = lookup.find(_definitions(call, source), symbol)
+    found = found or _named(_definitions(call, source, bindings=True), symbol, source)
     if len(found) == 1:
         return _spans(found), ""
     listed = ", ".join(f"{one.qualified_name} {one.first_line}-{one.last_line}" for one in found)
@@ -58,9 +62,9 @@ def outline_hint(source: Source) -> str:
     return "outline=true lists its definitions and symbol=NAME reads one"
 
 
-def _definitions(call: Call, source: Source) -> list[Definition]:
+def _definitions(call: Call, source: Source, bindings: bool = False) -> list[Definition]:
     try:
-        return outline_file(source, kernel.Stop(PARSE_SECONDS, call.stop))[1]
+        return outline_file(source, kernel.Stop(PARSE_SECONDS, call.stop), bindings=bindings)[1]
     except NoOutline as error:
         reason = str(error)
     except Cancelled:

@@ -28,9 +28,21 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 LARGEST_SOURCE = 16 << 20
+NOT_OWNERS = ("prototype", "self", "this")
 # When two patterns capture one name, the earlier kind wins.
-_KINDS = ("function", "type", "namespace", "extension", "macro", "member", "prototype", "variable", "heading")
-_MENTIONS = ("prototype", "extension")
+_KINDS = (
+    "function",
+    "type",
+    "namespace",
+    "extension",
+    "macro",
+    "member",
+    "prototype",
+    "variable",
+    "heading",
+    "binding",
+)
+_MENTIONS = ("prototype", "extension", "binding")
 
 
 class Definition(NamedTuple):
@@ -51,7 +63,7 @@ class Definition(NamedTuple):
 
     @property
     def introduces_name(self) -> bool:
-        """False for a C prototype or a Rust `impl`, which speak of something defined elsewhere."""
+        """False for a C prototype or a Rust `impl`, which speak of something defined elsewhere, and for bindings."""
         return self.kind not in _MENTIONS
 
 
@@ -73,21 +85,22 @@ def check_parsable(name: bytes, head: bytes, size: int) -> Language:
 
 
 def outline(
-    name: bytes, source: bytes, stop: Stop | None = None, lines: Sequence[int] | None = None
+    name: bytes, source: bytes, stop: Stop | None = None, lines: Sequence[int] | None = None, bindings: bool = False
 ) -> list[Definition]:
     """`source` is UTF-8 with no BOM. Raises NoOutline if it cannot be parsed at all, and Cancelled when stopped.
 
-    Given `lines`, in order, it may leave out the definitions that hold none of them.
+    Given `lines`, in order, it may leave out the definitions that hold none of them. `bindings` adds fields and
+    plain variables outside functions, which are too many to list but can be asked for by name.
     """
     language = check_parsable(name, source, len(source))
     stop = stop or kernel.Stop()
     if language is MARKDOWN:
-        return _headings(_captures(language, source, stop), source)
+        return _headings(_captures(language, source, stop, False), source)
     definitions: list[Definition] = []
     for above, piece in c_pieces(source) if language is C else [(0, source)]:
         if lines is None or _holds_one(above + 1, above + piece.count(b"\n") + 1, lines):
             text, masked = prepare(language, piece)
-            captures = _captures(language, masked, stop)
+            captures = _captures(language, masked, stop, bindings)
             if lines is not None:
                 captures = [one for one in captures if _holds_one(*_rows_of(one.node, above), lines)]
             definitions += _nest(captures, language, text, above, stop)
@@ -102,14 +115,14 @@ def _holds_one(first: int, last: int, lines: Sequence[int]) -> bool:
     return bisect_left(lines, first) < bisect_right(lines, last)
 
 
-def _captures(language: Language, source: bytes, stop: Stop) -> list[_Capture]:
+def _captures(language: Language, source: bytes, stop: Stop, bindings: bool) -> list[_Capture]:
     by_name: dict[int, _Capture] = {}
-    for match, is_guess in matches(language, source, stop):
+    for match, is_guess in matches(language, source, stop, bindings):
         kind = next(kind for kind in _KINDS if kind in match)
         name, qualifiers = nodes.bare_name(match["name"][0], source)
         if "owner" in match:
             owner = nodes.text_of(nodes.bare_name(match["owner"][0], source)[0], source)
-            qualifiers = tuple(part for part in owner.split(".") if part not in ("prototype", "this"))
+            qualifiers = tuple(part for part in owner.split(".") if part not in NOT_OWNERS)
         rival = by_name.get(name.start_byte)
         if name.end_byte > name.start_byte and (rival is None or _KINDS.index(kind) < _KINDS.index(rival.kind)):
             by_name[name.start_byte] = _Capture(match[kind][0], kind, name, qualifiers, is_guess)
@@ -125,8 +138,8 @@ def _nest(captures: list[_Capture], language: Language, source: bytes, above: in
             enclosing.pop()
         parent = enclosing[-1][1] if enclosing else None
         # In a C function these are locals, or loops written with a macro.
-        is_local = language in (C, CPP) and parent is not None and parent.kind == "function"
-        if is_local and kind in ("function", "prototype", "variable"):
+        in_c = language in (C, CPP) and kind in ("function", "prototype", "variable")
+        if parent is not None and parent.kind == "function" and (in_c or kind == "binding"):
             continue
         if is_guess and kind not in _MENTIONS and not _has_shape(language, name, source):
             continue
@@ -139,11 +152,11 @@ def _nest(captures: list[_Capture], language: Language, source: bytes, above: in
             line,
             above + nodes.first_decorator(whole).start_point[0] + 1,
             max(line, above + nodes.last_line(whole)),
-            len(enclosing),
+            parent.depth + (parent.kind != "member") if parent else 0,
             nodes.signature(whole, node, name, kind, source),
         )
         # A struct does not belong to the typedef or the variable that it is declared with.
-        if node.type not in ("type_definition", "declaration"):
+        if node.type not in ("type_definition", "declaration") and kind != "binding":
             enclosing.append((node, definition))
         yield definition
 

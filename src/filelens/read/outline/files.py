@@ -18,10 +18,12 @@ def utf8_text(source: Source, most_bytes: int | None = None) -> bytes:
     return source.encoding.decode(content).encode("utf-8", "replace")
 
 
-def outline_file(source: Source, stop: Stop, lines: Sequence[int] | None = None) -> tuple[bytes, list[Definition]]:
+def outline_file(
+    source: Source, stop: Stop, lines: Sequence[int] | None = None, bindings: bool = False
+) -> tuple[bytes, list[Definition]]:
     """The file's text and its definitions."""
     if source.is_binary():
         raise NoOutline("It is a binary file.")
     check_parsable(source.name, source.head, source.size)
     text = utf8_text(source)
-    return text, outline(source.name, text, stop, lines)
+    return text, outline(source.name, text, stop, lines, bindings)

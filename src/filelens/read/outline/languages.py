@@ -25,7 +25,10 @@ class Language(NamedTuple):
     """The grammar's module, after `tree_sitter_`."""
     extensions: tuple[str, ...]
     queries: tuple[str, ...]
-    """Files in `queries/`. A pattern captures a definition under its kind, with `@name` and perhaps `@owner`."""
+    """Files in `queries/`. A pattern captures a definition under its kind, with `@name` and perhaps `@owner`.
+
+    One for a `@binding` takes a single line.
+    """
     entry_point: str = "language"
 
 
@@ -43,7 +46,8 @@ TSX = Language("TSX", "typescript", ("tsx",), TYPESCRIPT.queries, "language_tsx"
 GO = Language("Go", "go", ("go",), ("go",))
 RUST = Language("Rust", "rust", ("rs",), ("rust",))
 C = Language("C", "c", ("c", "h"), ("c",))
-CPP = Language("C++", "cpp", ("cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "tcc"), ("c", "cpp"))
+_CPP_EXTENSIONS = ("cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tcc", "cu", "cuh", "ino")
+CPP = Language("C++", "cpp", _CPP_EXTENSIONS, ("c", "cpp"))
 JAVA = Language("Java", "java", ("java",), ("java",))
 CSHARP = Language("C#", "c_sharp", ("cs",), ("c_sharp",))
 RUBY = Language("Ruby", "ruby", ("rb", "rake", "gemspec"), ("ruby",))
@@ -66,7 +70,7 @@ def language_of(name: bytes, source: bytes = b"") -> Language | None:
         return CPP
     if not extension and (shebang := _SHEBANG.match(source)):
         return _BY_INTERPRETER[shebang[1]]
-    return _BY_EXTENSION.get(extension)
+    return RUBY if os.path.basename(name) == b"Rakefile" else _BY_EXTENSION.get(extension)
 
 
 def known_languages() -> str:
@@ -74,7 +78,7 @@ def known_languages() -> str:
 
 
 @cache
-def load_grammar(language: Language) -> Grammar:
+def load_grammar(language: Language, bindings: bool = False) -> Grammar:
     try:
         import tree_sitter
 
@@ -87,4 +91,5 @@ def load_grammar(language: Language) -> Grammar:
         ) from None
     syntax = tree_sitter.Language(getattr(module, language.entry_point)())
     patterns = [files(__package__).joinpath(f"queries/{name}.scm").read_text("utf-8") for name in language.queries]
-    return Grammar(syntax, tree_sitter.Query(syntax, "".join(patterns)))
+    lines = [line for line in "".join(patterns).split("\n") if bindings or "@binding" not in line]
+    return Grammar(syntax, tree_sitter.Query(syntax, "\n".join(lines)))

@@ -6,20 +6,23 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from filelens.read.outline.engine import Definition
+from filelens.read.outline.engine import NOT_OWNERS, Definition
 
 _SEPARATOR = re.compile(r"\.|::|->|\\|(?<=\w)#")
+_KEYWORDS = re.compile(r"^(?:(?:async|class|def|enum|fn|func|function|interface|struct|trait|type) )+")
+_TYPE_ARGUMENTS = re.compile(r"(?<=\w)<[^<>]*>(?=::|\.)")
 
 
 def name_parts(symbol: str) -> list[str]:
-    return [part.strip(" (*)") or part for part in _SEPARATOR.split(symbol) if part]
+    parts = [part.strip(" (*)") or part for part in _SEPARATOR.split(_TYPE_ARGUMENTS.sub("", symbol)) if part]
+    return [part for part in parts[:-1] if part not in NOT_OWNERS] + parts[-1:]
 
 
 def find(definitions: Sequence[Definition], symbol: str) -> list[Definition]:
-    """Every definition of that name. Prototypes and `impl` blocks serve only where there is nothing else."""
+    """Every definition of that name. Prototypes, `impl` blocks and bindings serve only where there is nothing else."""
     symbol = " ".join(symbol.split())
     found = [one for one in definitions if symbol in (one.name, one.qualified_name, one.signature)]
-    if parts := name_parts(symbol.removesuffix("()")):
+    if parts := name_parts(_KEYWORDS.sub("", symbol).removesuffix("()")):
         exact = set(found)
         found = [one for one in definitions if one in exact or (one.name == parts[-1] and belongs_to(one, parts[:-1]))]
     return [one for one in found if one.introduces_name] or found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -108,12 +109,27 @@ def signature(whole: Node, node: Node, name: Node, kind: str, source: bytes) -> 
         if kind not in ("function", "prototype") or node.type in ("method", "singleton_method"):
             line_end = source.find(b"\n", name.end_byte, end)
             end = end if line_end < 0 else line_end
-    head = source[start : min(end, start + 8 * LONGEST_SIGNATURE)]
+    end = min(end, start + 8 * LONGEST_SIGNATURE)
+    head = source[start:end]
+    if b"\n" in head and (b"#" in head or b"//" in head):
+        # On one line, such a comment would seem to run on over the parameters after it.
+        for comment in _comments(node, start, end):
+            low, high = comment.start_byte - start, min(comment.end_byte, end) - start
+            head = head[:low] + b" " * (high - low) + head[high:]
     if node.type == "type_definition" and b"{" in head:
         head = b"%b{ ... } %b" % (head.partition(b"{")[0], source[name.start_byte : name.end_byte])
     text = _PADDING.sub("", squeeze(head)).rstrip(" {(:;=\\[")
     longest = _LONGEST_VARIABLE if kind in ("variable", "macro") else LONGEST_SIGNATURE
     return text if len(text) <= longest else text[: longest - 3] + "..."
+
+
+def _comments(node: Node, start: int, end: int) -> Iterator[Node]:
+    ahead = [node]
+    while ahead:
+        if not (node := ahead.pop()).type.endswith("comment"):
+            ahead += [child for child in node.children if child.start_byte < end and child.end_byte > start]
+        elif node.start_byte >= start:
+            yield node
 
 
 def _after_decorators(node: Node, name: Node) -> int:

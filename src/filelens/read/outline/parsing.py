@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import Cancelled
 from filelens.kernel.protocol import Stop
-from filelens.read.outline.languages import CPP, MARKDOWN, C, Language, load_grammar
+from filelens.read.outline.languages import CPP, MARKDOWN, C, Grammar, Language, load_grammar
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Range
@@ -28,20 +28,20 @@ class Match(NamedTuple):
     """Its tree has errors, and recovering from one can make a definition out of a call."""
 
 
-def matches(language: Language, source: bytes, stop: Stop) -> list[Match]:
-    load_grammar(language)  # Says what is missing, before anything else imports it.
-    root = _parse(language, source, None, stop)
-    found = list(_query(language, source, root, stop))
+def matches(language: Language, source: bytes, stop: Stop, bindings: bool) -> list[Match]:
+    grammar = load_grammar(language, bindings)
+    root = _parse(grammar, source, None, stop)
+    found = list(_query(grammar, source, root, stop))
     if root.has_error and language not in (C, CPP, MARKDOWN) and (restarts := _lost_openers(source, root, found)):
-        roots = (_parse(language, source, piece, stop) for piece in _pieces(source, restarts))
-        return [match for root in roots for match in _query(language, source, root, stop)]
+        roots = (_parse(grammar, source, piece, stop) for piece in _pieces(source, restarts))
+        return [match for root in roots for match in _query(grammar, source, root, stop)]
     return found
 
 
-def _parse(language: Language, source: bytes, within: Range | None, stop: Stop) -> Node:
+def _parse(grammar: Grammar, source: bytes, within: Range | None, stop: Stop) -> Node:
     from tree_sitter import Parser
 
-    parser = Parser(load_grammar(language).syntax)
+    parser = Parser(grammar.syntax)
     if within is not None:
         parser.included_ranges = [within]
     # Given bytes, the parser frees the GIL but cannot be stopped, and recovering from errors can be quadratic.
@@ -53,11 +53,11 @@ def _parse(language: Language, source: bytes, within: Range | None, stop: Stop) 
         raise Cancelled from None
 
 
-def _query(language: Language, source: bytes, root: Node, stop: Stop, depth: int = 0) -> Iterator[Match]:
+def _query(grammar: Grammar, source: bytes, root: Node, stop: Stop, depth: int = 0) -> Iterator[Match]:
     """An `@embedded` node, such as a Rust macro's braces, is parsed again as code."""
     from tree_sitter import QueryCursor, Range
 
-    found = QueryCursor(load_grammar(language).query).matches(root, progress_callback=lambda _: stop.is_set())
+    found = QueryCursor(grammar.query).matches(root, progress_callback=lambda _: stop.is_set())
     if stop.is_set():
         raise Cancelled
     yield from (Match(nodes, root.has_error) for _, nodes in found if "name" in nodes)
@@ -65,7 +65,7 @@ def _query(language: Language, source: bytes, root: Node, stop: Stop, depth: int
         for node in {nodes["embedded"][0] for _, nodes in found if "embedded" in nodes}:
             opening, closing = node.child(0), node.child(node.child_count - 1)
             inside = Range(opening.end_point, closing.start_point, opening.end_byte, closing.start_byte)
-            yield from _query(language, source, _parse(language, source, inside, stop), stop, depth + 1)
+            yield from _query(grammar, source, _parse(grammar, source, inside, stop), stop, depth + 1)
 
 
 def _lost_openers(source: bytes, root: Node, found: list[Match]) -> list[int]:

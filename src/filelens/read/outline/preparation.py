@@ -21,6 +21,7 @@ _ATTRIBUTE = re.compile(
 )
 _EXPORTED_CLASS = re.compile(rb"((?:class|struct) +)([A-Z][A-Z0-9_]+)(?= +(?!final\b)\w+(?: final)?\s*[:{])")
 _TRAILING_MACRO = re.compile(rb"(\)(?: const)?\s+)([A-Z][A-Z_]{3,}(?:\([^()\n]*\))?)(?=\s*[{;])")
+_QT = re.compile(rb"\b(?:Q_(?:OBJECT|GADGET|INVOKABLE|SLOTS)\b|slots(?<=[cde] slots)(?=:))")
 _MACRO_HEADER = re.compile(rb"^([A-Z][A-Z0-9_]+)\((\w+)(,[^(){};]{0,500})?\)(?=\s*\{)", re.M)
 # A piece of C may hold one half of a conditional, or of an `extern "C"` block. Both branches are kept.
 _CONDITIONAL = re.compile(rb'^(?:[ \t]*#[ \t]*(?:if|el|endif)(?:[^\n\\/]++|\\\r?\n|/(?!\*)|\\)*+|extern "C" \{)', re.M)
@@ -44,6 +45,7 @@ def prepare(language: Language, source: bytes) -> tuple[bytes, bytes]:
     source = _BODY.sub(_empty_body, source)
     masked = _ATTRIBUTE.sub(_blank_unless_defined, source)
     if language is CPP:
+        masked = _QT.sub(_blank, masked) if b"Q_OBJECT" in masked or b"Q_GADGET" in masked else masked
         return source, _EXPORTED_CLASS.sub(_blank_second, _TRAILING_MACRO.sub(_blank_second, masked))
     return source, _MACRO_HEADER.sub(_as_function, _CONDITIONAL.sub(_blank, masked))
 

@@ -10,3 +10,5 @@
 (declaration declarator: [
   (function_declarator)
   (pointer_declarator declarator: [(function_declarator) (pointer_declarator declarator: (function_declarator))])] @name) @prototype
+(declaration declarator: (_) @name) @binding
+(field_declaration declarator: (_) @name) @binding

@@ -16,3 +16,5 @@
 (namespace_declaration name: (_) @name) @namespace
 (enum_member_declaration name: (_) @name) @member
 (field_declaration (modifier "const") (variable_declaration (variable_declarator name: (_) @name))) @variable
+(field_declaration (variable_declaration (variable_declarator name: (_) @name))) @binding
+(event_field_declaration (variable_declaration (variable_declarator name: (_) @name))) @binding

@@ -7,3 +7,4 @@
   (function_declarator)
   (pointer_declarator declarator: (function_declarator))
   (reference_declarator (function_declarator))] @name) @prototype
+((function_definition declarator: (function_declarator declarator: (identifier) @test parameters: (parameter_list . (_) @owner . (_) @name .))) @binding (#match? @test "^(TYPED_)?TEST(_[FP])?$"))

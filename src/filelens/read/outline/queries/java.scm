@@ -9,3 +9,6 @@
 (annotation_type_declaration name: (_) @name) @type
 (enum_constant name: (_) @name) @member
 (field_declaration (modifiers "static" "final") declarator: (variable_declarator name: (_) @name)) @variable
+(field_declaration (modifiers "final" "static") declarator: (variable_declarator name: (_) @name)) @variable
+(field_declaration declarator: (variable_declarator name: (_) @name)) @binding
+(constant_declaration declarator: (variable_declarator name: (_) @name)) @binding

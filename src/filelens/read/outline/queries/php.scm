@@ -7,3 +7,4 @@
 (namespace_definition name: (_) @name body: (_)) @namespace
 (enum_case name: (_) @name) @member
 (const_declaration (const_element . (name) @name)) @variable
+(property_declaration (property_element name: (variable_name (name) @name))) @binding

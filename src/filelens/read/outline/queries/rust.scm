@@ -13,3 +13,5 @@
 (static_item name: (_) @name) @variable
 (macro_invocation (token_tree ["fn" "struct" "enum" "trait" "impl" "mod" "type"]) @embedded)
 (macro_invocation (token_tree "if" (token_tree ["fn" "struct" "enum" "trait" "impl" "mod" "type"]) @embedded))
+(enum_variant name: (_) @name) @binding
+(field_declaration name: (_) @name) @binding

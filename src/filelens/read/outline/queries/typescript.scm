@@ -11,3 +11,9 @@
 (ambient_declaration (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
 (construct_signature "new" @name) @function
 (interface_body (property_signature name: (property_identifier) @name type: (type_annotation (function_type))) @function)
+(program (lexical_declaration (variable_declarator
+  name: (identifier) @name value: [(as_expression [(object) (array)]) (satisfies_expression [(object) (array)])]) @variable))
+(public_field_definition name: (_) @name) @binding
+(interface_body (property_signature name: (_) @name) @binding)
+(enum_assignment name: (_) @name) @binding
+(enum_body name: (_) @name @binding)
