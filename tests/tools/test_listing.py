@@ -186,3 +186,9 @@ def test_search_files_sees_the_latest_change(serve, root):
     assert client.ok("search_files", pattern="one").lines == ["a/one"]
     (root / "a").rename(root / "b")
     assert client.ok("search_files", pattern="one").lines == ["b/one"]
+
+
+def test_a_regex_given_for_a_name_gets_a_hint(serve):
+    client = serve({"a.py": ""})
+    assert "never a regex" in client.ok("search_files", pattern=r".*\.py").text
+    assert client.ok("search_files", pattern="b.*").text == "No matches found."

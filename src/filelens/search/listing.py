@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import chain, repeat
 
 from filelens.search.query import Query
 from filelens.search.rows import Rows
@@ -34,7 +33,7 @@ class Listing:
         if self._query.output == "count":
             return [f"{name}:{count}" for name, count in zip(names, rows.numbers, strict=True)]
         if len(names) < len(rows.marks):
-            names = list(chain.from_iterable(map(repeat, names, rows.row_counts)))
+            names = list(rows.each_row(names))
         columns = zip(names, rows.numbers, rows.marks, texts or rows.lines, strict=True)
         if self._filename and self._lineno:
             lines = [f"{name}{mark}{number}{mark}{text}" for name, number, mark, text in columns]

@@ -41,9 +41,13 @@ def unreadable(tally: Tally, skipped: Skipped, show_paths: ShowPaths) -> list[st
     remarks = []
     if tally.unreadable:
         remarks.append(f"{len(tally.unreadable)} unreadable: {_named(tally.unreadable, show_paths)}")
-    if count := skipped.unreadable:
-        remarks.append(f"{count} unreadable {'directory' if count == 1 else 'directories'}")
+    if skipped.unreadable:
+        remarks.append(unreadable_directories(skipped.unreadable))
     return remarks
+
+
+def unreadable_directories(count: int) -> str:
+    return f"{count} unreadable {'directory' if count == 1 else 'directories'}" if count else ""
 
 
 def passed_over(tally: Tally, skipped: Skipped) -> str:
@@ -55,6 +59,24 @@ def passed_over(tally: Tally, skipped: Skipped) -> str:
         "unreadable": skipped.unreadable + len(tally.unreadable),
     }
     return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+
+def no_matches(tally: Tally, skipped: Skipped) -> list[str]:
+    """The sentences that every empty result starts with."""
+    sentences = ["No matches found."]
+    if counts := passed_over(tally, skipped):
+        sentences.append(f"Skipped: {counts}.")
+    if skipped.git_failed:
+        sentences.append("git could not say which files are tracked, so ignore rules alone decided.")
+    return sentences
+
+
+def ignored_hints(skipped: Skipped, gitignore: str, asked_for: bool) -> list[str]:
+    if skipped.ignored and gitignore == "hide":
+        return ["include_ignored=true searches ignored files."]
+    if skipped.ignored and asked_for:
+        return ["include_ignored works only when the server runs with --gitignore hide."]
+    return []
 
 
 def pattern_hints(search: Search) -> list[str]:

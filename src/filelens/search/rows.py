@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, repeat
+from typing import NamedTuple, TypeVar
 
 from filelens.kernel.records import Place
 
 MEMBER_MARK = b"!/"
+
+_T = TypeVar("_T")
 
 
 class Resume(NamedTuple):
@@ -46,6 +48,10 @@ class Rows(NamedTuple):
     @property
     def lines(self) -> list[str]:
         return self.text.decode(errors="replace").split("\n")[: len(self.marks)]
+
+    def each_row(self, by_file: Iterable[_T]) -> Iterator[_T]:
+        """From a value for each file to one for each row."""
+        return chain.from_iterable(map(repeat, by_file, self.row_counts))
 
     def file_of(self, row: int) -> int:
         return bisect_right(list(accumulate(self.row_counts)), row)

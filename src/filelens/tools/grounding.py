@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from filelens.search.listing import with_prefix
 from filelens.search.query import CLIP_CHARS
-from filelens.search.remarks import passed_over, unreadable
+from filelens.search.remarks import no_matches, unreadable
 from filelens.tools.call import Call
 from filelens.tools.declaration import Param, tool
 from filelens.tools.reply import closed, closing_line
@@ -45,9 +45,8 @@ def grounding_search(call: Call, *, query: str, path: str, glob: list[str] | Non
     if ranking.timed_out:
         remarks.append("timed out before every word was looked up: narrow the path")
     if not ranking.answers:
-        counts = passed_over(ranking.tally, ranking.skipped)
-        skipped = f" Skipped: {counts}." if counts else ""
-        return closed(f"No matches found.{skipped} Try other words, or directory_tree for an overview.", *remarks)
+        sentences = no_matches(ranking.tally, ranking.skipped)
+        return closed(" ".join([*sentences, "Try other words, or directory_tree for an overview."]), *remarks)
     if any(answer.undecodable for answer in ranking.answers):
         remarks.append("some bytes did not decode and show as U+FFFD: read_file takes an `encoding`")
 

@@ -14,7 +14,7 @@ from filelens.read.outline.languages import known_languages
 from filelens.search.engine import Search
 from filelens.search.listing import SEPARATOR, Listing, with_prefix
 from filelens.search.query import Query
-from filelens.search.remarks import passed_over, pattern_hints, shortfalls
+from filelens.search.remarks import ignored_hints, no_matches, pattern_hints, shortfalls
 from filelens.search.rows import Resume, Rows
 from filelens.tools.call import Call
 from filelens.tools.reply import closed, page
@@ -140,28 +140,19 @@ class _Page:
         """With `only_matching`, one line can have many rows, over many pages."""
         if not self._asked.only_matching:
             return 0
-        keys = [
-            (path, rows.member)
+        lines = [
+            (number, path, rows.member)
             for rows in self._taken
-            for path, count in zip(rows.paths, rows.row_counts, strict=True)
-            for _ in range(count)
+            for path, number in zip(rows.each_row(rows.paths), rows.numbers, strict=True)
         ]
-        lines = list(zip(keys, (number for rows in self._taken for number in rows.numbers), strict=True))
         first, start = lines.index(lines[shown]), self._start.resume
-        began_here = first == 0 and start.place.line == lines[0][1]
+        began_here = first == 0 and start.place.line == lines[0][0]
         return shown - first + (start.place.matches if began_here else 0)
 
     def _nothing(self) -> str:
-        search, query, settings = self._search, self._asked, self._call.workspace.settings
-        sentences = ["No matches found."]
-        if counts := passed_over(search.tally, search.skipped):
-            sentences.append(f"Skipped: {counts}.")
-        if search.skipped.ignored and settings.gitignore == "hide":
-            sentences.append("include_ignored=true searches ignored files.")
-        elif search.skipped.ignored and query.include_ignored:
-            sentences.append("include_ignored works only when the server runs with --gitignore hide.")
-        if search.skipped.git_failed:
-            sentences.append("git could not say which files are tracked, so ignore rules alone decided.")
+        search, query = self._search, self._asked
+        sentences = no_matches(search.tally, search.skipped)
+        sentences += ignored_hints(search.skipped, self._call.workspace.settings.gitignore, query.include_ignored)
         if search.tally.binary and not search.location.is_directory:
             sentences.append('read_files_grep with binary="text" or search_zip=true searches such a file.')
         if query.output == "definitions":

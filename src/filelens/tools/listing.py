@@ -11,6 +11,9 @@ from filelens.read.entries import Filter, batches, containing, entries, unprefix
 from filelens.read.listing import Listing
 from filelens.read.metadata import ranked
 from filelens.read.tree import TreeOptions, tree_json
+from filelens.search.planner import looks_like_regex
+from filelens.search.remarks import ignored_hints, no_matches, unreadable_directories
+from filelens.search.rows import Tally
 from filelens.tools.call import Call
 from filelens.tools.declaration import CURSOR, Param, tool
 from filelens.tools.reply import closed, page
@@ -70,22 +73,18 @@ def list_dir(
             break
     else:
         ignored = f"{listing.ignored} ignored by .gitignore" if listing.ignored else ""
-        remarks = [_binary_remark(binary), ignored, _unreadable_remark(listing.unreadable)]
+        remarks = [_binary_remark(binary), ignored, unreadable_directories(listing.unreadable)]
         text = closed("\n".join(lines), *remarks) or f"[{'no more entries' if cursor else 'the directory is empty'}]"
         if len(text) <= call.budget:
             return text
 
     def cut(shown: int) -> str:
         rank, last, passed = marks[shown - 1]
-        remarks = [_binary_remark(passed), _unreadable_remark(listing.unreadable), "more follows"]
+        remarks = [_binary_remark(passed), unreadable_directories(listing.unreadable), "more follows"]
         return "; ".join(filter(None, [*remarks, call.cursor(rank, last)]))
 
     # The last line stands for the rest, and can never fit.
     return page([*lines, " " * (call.budget + 1 - min(size, call.budget))], call.budget, cut)
-
-
-def _unreadable_remark(count: int) -> str:
-    return f"{count} unreadable {'directory' if count == 1 else 'directories'}" if count else ""
 
 
 def _binary_remark(count: int) -> str:
@@ -135,8 +134,8 @@ def search_files(
             break
     skipped = survey.skipped()
     if not lines:
-        return _nothing_found(pattern, skipped, call.workspace.settings.gitignore)
-    remark = _unreadable_remark(skipped.unreadable)
+        return _nothing_found(pattern, skipped, call.workspace.settings.gitignore, include_ignored)
+    remark = unreadable_directories(skipped.unreadable)
     if size <= call.budget + 1 and len(whole := closed("\n".join(lines), remark)) <= call.budget:
         return whole
     # Only the first page counts the rest, so that paging takes time in proportion to the result.
@@ -193,14 +192,10 @@ def _type_filter(kind: str) -> Filter:
     return lambda names: ends_in_slash.select(globs.select(names), False)
 
 
-def _nothing_found(pattern: str, skipped: Skipped, gitignore: str) -> str:
-    ignored = f"{skipped.ignored} ignored" + (" (search them with include_ignored)" if gitignore == "hide" else "")
-    counts = [ignored * bool(skipped.ignored), f"{skipped.denied} denied" * bool(skipped.denied)]
-    sentences = ["No matches found."]
-    if left_out := ", ".join(filter(None, [*counts, _unreadable_remark(skipped.unreadable)])):
-        sentences.append(f"Skipped: {left_out}.")
-    if skipped.git_failed:
-        sentences.append("git could not say what is tracked, so the ignore rules alone decided.")
+def _nothing_found(pattern: str, skipped: Skipped, gitignore: str, include_ignored: bool) -> str:
+    sentences = no_matches(Tally(), skipped) + ignored_hints(skipped, gitignore, include_ignored)
+    if looks_like_regex(pattern) and not pattern.endswith(".*"):
+        sentences.append("The pattern is a glob or a part of a name, never a regex: write *.py or *{one,two}*.")
     if has_glob_characters(pattern) and "/" in pattern.rstrip("/") and not pattern.startswith("**/"):
         deeper = "**/" + pattern.removeprefix("./").lstrip("/")
         sentences.append(f"A glob with a / starts at `path`; to match at any depth, try {deeper}")

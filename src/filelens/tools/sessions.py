@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 from filelens.errors import FilelensError
@@ -49,7 +49,7 @@ def _content(call: Call, location: Location, query: Query, stop: Stop) -> Work:
     def work() -> Work:
         with closing(iter(search)) as found:
             for rows in found:
-                names = chain.from_iterable(map(repeat, map(_json, show_paths(rows.paths)), rows.row_counts))
+                names = rows.each_row(map(_json, show_paths(rows.paths)))
                 if query.output in ("files", "count"):
                     counts = (f',"count":{count}' * (query.output == "count") for count in rows.numbers)
                     yield [f'{{"file":{name}{count}}}' for name, count in zip(names, counts, strict=True)]
