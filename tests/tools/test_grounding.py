@@ -145,3 +145,9 @@ def test_odd_questions_and_an_empty_tree(serve):
     assert ranked(ask(client, "where are")) == ["README.md"]
     for query in ("a(b[c\\", "İstanbul ² ß", "_", "x " * 900, " ".join(f"word{n}" for n in range(200))):
         client.call("grounding_search", query=query)
+
+
+def test_common_words_side_by_side_reach_the_shortlist(serve):
+    files = {f"d{number % 9}/a{number}.c": "file\n\nrange\n\ncopy\n" for number in range(1300)}
+    client = serve({**files, "z.c": "int copy_file_range(void) {}\n"})
+    assert ask(client, "where is a copied file range handled?").text.startswith("z.c:")

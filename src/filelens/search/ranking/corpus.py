@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filelens.kernel import kernel
-from filelens.kernel.protocol import Matcher, Stop
+from filelens.kernel.protocol import Matcher, Stop, Targets
 from filelens.kernel.records import Grams
 from filelens.search.planner import compile_query
 from filelens.search.query import Query
@@ -72,6 +72,14 @@ class Corpus:
         found = self._rows(term, self._names, "files", stop, Tally())
         return None if stop.is_set() else self._counted(join_names([path for rows in found for path in rows.paths]))
 
+    def confirmed_holders(self, term: Term, stop: Stop) -> tuple[int, Numbers]:
+        """As `holders`, but the blocks that the index lets through are read."""
+        query = Query(term.regex, regex=True, output="files")
+        plan = compile_query(query)
+        scanner = Scanner(self._workspace, self._root, query, plan.matcher, stop, _ROWS_BYTES)
+        found = scanner.rows(self._targets(plan.grams), Resume(), Tally())
+        return self._counted(join_names([path for rows in found for path in rows.paths]))
+
     def named(self, term: Term) -> tuple[Numbers, Numbers]:
         """The files whose path holds a term, and those of them whose own name does."""
         holding = re.finditer(re.escape(term.core.encode()) + rb"[^/\0]*", self._lowered)
@@ -101,12 +109,15 @@ class Corpus:
         scanner = Scanner(self._workspace, self._root, query, self._matchers[term], stop, _ROWS_BYTES)
         return list(scanner.rows([kernel.Targets(names)], Resume(), tally))
 
-    def _listed(self, grams: Grams | None) -> bytes:
+    def _targets(self, grams: Grams | None) -> Iterator[Targets]:
         assert self._survey
-        batches = list(self._survey.targets(grams=grams, with_binary=False))
-        if grams is None and not self._globs:
-            self._tally.binary += sum(targets.known_binary() for targets in batches)
-        return b"".join(self._globs.filter(targets, self.skip).paths() for targets in batches)
+        for targets in self._survey.targets(grams=grams, with_binary=False):
+            if grams is None and not self._globs:
+                self._tally.binary += targets.known_binary()
+            yield self._globs.filter(targets, self.skip)
+
+    def _listed(self, grams: Grams | None) -> bytes:
+        return b"".join(targets.paths() for targets in self._targets(grams))
 
     def _counted(self, names: bytes) -> tuple[int, Numbers]:
         count = names.count(b"\0")

@@ -93,7 +93,8 @@ def _best_lines(corpus: Corpus, terms: Sequence[Term], listed: Shortlist, limit:
     for number, path in enumerate(listed.paths):
         signals = judge.path_signals(path[corpus.skip :].decode("utf-8", "replace"))
         if frequencies[number] or signals["name explained"] > 0.99:
-            scores[number] = total({"frequency": frequencies[number], **signals})
+            signals |= {"frequency": frequencies[number], "common pairs": listed.pairs_held[number]}
+            scores[number] = total(signals)
     leading = sorted(scores, key=lambda number: -scores[number])[: max(_CONTENDERS, limit)]
     # Files with more hits than can be looked at in good time keep the score that they have.
     contenders, room = [], _CONTENDER_LINES

@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 
 WEIGHTS = {
     "frequency": 5.0,
+    "common pairs": 1.0,
     "terms in path": 2.5,
     "name explained": 2.0,
     "folder explained": 3.0,

@@ -58,6 +58,14 @@ def terms_of(question: str) -> list[Term]:
     return [term for term in unique if term in kept]
 
 
+def side_by_side(first: Term, second: Term) -> Term:
+    """Two words as a phrase or an identifier. Each spelling is written out, so that the index can look it up."""
+    stem = snowballstemmer.stemmer("english").stemWord(first.word)
+    plain = stem[:-1] + "y" if stem.endswith("i") else stem + "e" * first.word.startswith(stem + "e")
+    spellings = [f"{word}{gap}{second.core}" for word in sorted({first.word, plain}) for gap in ("_", " ", "")]
+    return Term(spellings[0], spellings[0], "|".join(map(_any_case, spellings)), is_compound=True)
+
+
 def words_of(name: str) -> list[str]:
     """The words in a path or an identifier, in lower case."""
     return [part.lower() for token in _TOKEN.findall(name) for part in _HUMP.split(token) if part]
