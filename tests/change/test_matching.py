@@ -51,6 +51,8 @@ def refusal(text, old, new="z", **options):
         ("p = 1\n", "p = 1  ", "p = 2", "p = 2\n"),
         ("p\n  \nq\n", "p\n\nq", "p\n\nr", "p\n  \nr\n"),
         ("p \r\nq \r\n", "p\nq", "r\nq", "r\r\nq \r\n"),
+        ("p  \nq\n", "p\nq", "o\np\nq", "o\np  \nq\n"),
+        ("p \nq  \nr\n", "p\nq\nr", "q\nr", "q  \nr\n"),
         # Indentation
         ("  if p:\n      q\n", "if p:\n    q", "if p:\n    q\n\n    r", "  if p:\n      q\n\n      r\n"),
         ("if p:\n  q\n", "    if p:\n      q\n", "    if r:\n      s\n", "if r:\n  s\n"),
@@ -129,6 +131,7 @@ def test_a_miss_names_a_cause_that_does_not_show():
     assert r"it has '\xa0' for ' '" in refusal("total\u00a0= 1\n", "total = 1")
     assert r"it has 'e\u0301' for '\xe9'" in refusal("cafe\u0301 = 1\n", "caf\u00e9 = 1")
     assert "it has" not in refusal("total = 1\n", "total = 2")
+    assert "lone CR" in refusal("p\rq\r", "p\nq")
     assert "numbers" in refusal("p\nq\n", "     1\tp\n     2\tq")
     with pytest.raises(FilelensError, match="`encoding`"):
         match_edit(b"caf\xe9\n", Edit("caf\u00e9", "z"), "f", kernel.Stop())

@@ -173,6 +173,8 @@ def test_a_longest_name_and_an_equivalent_name(serve, root):
     client = serve({"n" * 255: "1", "e\u0301": "1"})
     client.ok("edit_file", edits=edit("1", "2", path="n" * 255) + edit("1", "2", path="\u00e9"))
     assert [path.read_text() for path in root.iterdir()] == ["2", "2"]
+    client.ok("write_file", path="\u00e9", content="3", mode="append")
+    assert sorted(path.read_text() for path in root.iterdir()) == ["2", "23"]
 
 
 def test_mode_owner_and_attributes_are_kept(serve, root):

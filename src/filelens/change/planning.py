@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from filelens.change.originals import Originals
 from filelens.change.plan import Delete, MakeDirectory, Move, Plan, Step, Write
@@ -12,7 +13,7 @@ from filelens.change.text.document import Document
 from filelens.change.text.edits import Edit, match_edit
 from filelens.change.text.forgiving import Forgiven
 from filelens.change.text.splices import Splice, compose, result
-from filelens.errors import AccessDenied, FilelensError, InvalidArgument
+from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Stop
 from filelens.kernel.records import SNIFF_BYTES
@@ -42,6 +43,9 @@ def plan_writes(
     steps: dict[bytes, Write] = {}
     for path, content in files:
         location = workspace.locate(path, write=True, must_exist=False)
+        if append and not location.stat:
+            with suppress(NotFound):  # Like an edit, an append goes to an equivalent name.
+                location = workspace.locate(path, write=True)
         if location.absolute in steps:
             raise InvalidArgument(f"{location.display} is named twice. Give each file once.")
         old, seen = (originals.open if append else originals.read)(location) if location.stat else (None, None)

@@ -119,6 +119,8 @@ def _missed(text: bytes, old: bytes, new: bytes, name: str) -> NotFound:
         advice = "U+FFFD stands for bytes that did not decode: read and edit the file with its `encoding`."
     elif not old.isascii() and not decodes(text, Encoding()):
         advice = "Some of the file's bytes do not decode: read and edit it with its `encoding`, such as cp1252."
+    elif b"\n" in old and b"\r" in text and b"\n" not in text.rstrip():
+        advice = "The file's lines end in a lone CR: quote each line break as one."
     elif old.strip() and all(map(_NUMBERED_LINE.match, old.splitlines())):
         advice = "If its lines start with the numbers that reading shows, leave those out."
     elif len(new.strip()) > 8 and new not in old and (found := text.find(new)) >= 0:

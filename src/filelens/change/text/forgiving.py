@@ -101,11 +101,14 @@ class Quote:
         *ended, last = text[place.start : place.end].split(b"\n")
         actual = [*(line.removesuffix(b"\r") for line in ended), last]
         endings = [*(b"\r\n" if line.endswith(b"\r") else b"\n" for line in ended), ending_near(text, place.end)]
+        # A quote that starts inside a line cannot give that piece another place, or put a whole line in its own.
+        starts_line = not place.start or text.startswith(b"\n", place.start - 1)
+        kept = {new: old for old, new in self._shared if starts_line or (old == 0) == (new == 0)}
         parts: list[bytes] = []
         old_index = -1
         for index, line in enumerate(self._new):
-            old_index = self._kept.get(index, min(old_index + 1, len(ended)))
-            if index in self._kept:
+            old_index = kept.get(index, min(old_index + 1, len(ended)))
+            if index in kept:
                 line = actual[old_index]
             elif place.reindent and line.strip() and (index or place.whole_first_line):
                 line = place.reindent(indent_of(line)) + line.lstrip(b" \t")
@@ -113,10 +116,8 @@ class Quote:
         return Splice(place.start, place.end, b"".join(parts[:-1]))
 
     @cached_property
-    def _kept(self) -> dict[int, int]:
-        """For each new line that is also an old one, which. A first line may be part of one, so it stays first."""
-        pairs = shared_lines(self._old, self._new)
-        return {new: old for old, new in pairs if (old == 0) == (new == 0)}
+    def _shared(self) -> list[tuple[int, int]]:
+        return shared_lines(self._old, self._new)
 
     def _judge(self, actual: list[bytes], first_start: int, last_start: int) -> Place | None:
         """The first quoted line may be the end of a line, and the last one the start."""
