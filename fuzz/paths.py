@@ -26,6 +26,7 @@ SEEDS = [
     for path in (
         *("a/b/../b/f", "in/../private/f", "up/root/f", "away/f", "key", "a/back/build/f", "../shelf/f", "a/new/file"),
         *("cafe\u0301", r"new\x0aline", r"\x7e/f", "file://@/root/a/%62/f", "@/root2/f", "~/f", "loop/f", "no"),
+        "./file:/a",
     )
 ]
 WORDS = rb"/ .. ../ ./ @ ~ a b f in up away key back root shelf out build private .env .ENV .git file:// %2e".split()

@@ -106,3 +106,10 @@ def test_windows_uris_and_short_names(monkeypatch):
     assert paths.parse("file://Host/share/a") == b"//host/share/a"
     assert paths.parse(r"bin\x86\a") == b"bin/x86/a"
     assert [windows.may_be_short_name(name) for name in (b"ENV~1", b"GITIGN~1.TXT", b"a.txt~", b"~a")] == [1, 1, 0, 0]
+
+
+def test_a_directory_named_like_a_uri_is_printed_so_that_it_reads_back(serve):
+    client = serve({"file:/a": "inside\n"})
+    listed = client.ok("search_files", pattern="*").text.splitlines()
+    assert listed == ["file\\x3a/", "file\\x3a/a"]
+    assert "inside" in client.ok("read_file", path=listed[1]).text

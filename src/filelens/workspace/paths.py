@@ -14,9 +14,12 @@ MAX_LINKS = 40
 WINDOWS = os.name == "nt"
 
 # Only bytes that are ever printed escaped are read as escapes, so a name such as `a\x2db.mount` stays as it is.
-_CODE = r"x(?:[0189a-f][0-9a-f]|5c|7[ef])"
+_CODE = r"x(?:[0189a-f][0-9a-f]|3a|5c|7[ef])"
 _ESCAPE = re.compile(rf"\\{_CODE}".encode())
-_UNPRINTABLE = re.compile(rf"[\x00-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]|\\(?={_CODE})|\A~(?=/|\Z)")
+# A first name of `~` or `file:` would be read back as the home directory or a URI.
+_UNPRINTABLE = re.compile(
+    rf"[\x00-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]|\\(?={_CODE})|\A~(?=/|\Z)|:(?<=\A(?i:file):)(?=/|\Z)"
+)
 _PLAIN = bytes([0, *range(0x20, 0x5C), *range(0x5D, 0x7E)])
 
 
@@ -28,7 +31,7 @@ def display(path: bytes) -> str:
 def display_all(prefix: bytes, names: bytes) -> list[str]:
     """`display(prefix + name)` for each name in a name list."""
     paths = prefixed(prefix, names)
-    if paths.translate(None, _PLAIN):
+    if paths.translate(None, _PLAIN) or (b":" in paths and re.search(rb":[/\0]", paths)):
         return [display(path) for path in split_names(paths)]
     return paths.decode().split("\0")[:-1]
 
