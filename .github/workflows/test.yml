@@ -19,6 +19,18 @@ jobs:
           python-version: "3.11"
       - run: scripts/lint
 
+  hardening:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: sudo apt-get update -qq && sudo apt-get install -qq ripgrep gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+      - run: scripts/sanitize
+      - run: scripts/check-neon
+
   test:
     strategy:
       fail-fast: false
