@@ -1,6 +1,7 @@
 """The server as a process, on its standard streams."""
 
 import asyncio
+import codecs
 import json
 import os
 import signal
@@ -114,6 +115,24 @@ def test_requests_in_a_file_are_answered_before_a_silent_exit(root, tmp_path):
     assert "undo id=" in text_of(json.loads((tmp_path / "answers").read_text().splitlines()[1]))
     assert (root / "new").read_text() == "x"
     assert "'write_file' answered" in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize("sent", [[], [message("notifications/initialized")]], ids=["nothing", "a notification"])
+def test_a_client_that_leaves_before_its_first_request_ends_the_server(root, home, sent):
+    with started([*FILELENS, root], home) as wire:
+        wire.send(*sent)
+        wire.process.stdin.close()
+        assert wire.process.wait(PATIENCE) == 0
+
+
+def test_a_byte_order_mark_is_passed_over(wire):
+    wire.send(codecs.BOM_UTF8 + json.dumps(message("ping", id="marked")).encode())
+    assert wire.receive(id="marked")["result"] == {}
+
+
+def test_a_closed_stderr_puts_no_notice_among_the_messages(root, home):
+    with started(["sh", "-c", 'exec "$@" 2>&-', "sh", *FILELENS, root, "--ui", "--port", "0"], home) as wire:
+        assert wire.initialize()["serverInfo"]["name"] == "filelens"
 
 
 def test_roots_are_followed_even_as_bare_paths_and_the_end_of_input_ends_the_server(tmp_path, home):

@@ -19,6 +19,8 @@ _MODULES = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    # Without a stderr, `print(file=sys.stderr)` would write among the protocol's messages.
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     if not argv or argv[0] not in _MODULES:
         argv = ["serve", *argv]
     module = _MODULES[argv[0]]

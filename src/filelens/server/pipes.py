@@ -23,9 +23,9 @@ _PIPE_BYTES = 1 << 20
 def claim_standard_streams() -> tuple[int, int]:
     """Private descriptors for the protocol. Stray prints and child processes then get stderr and an empty stdin."""
     source, sink = os.dup(0), os.dup(1)
-    with open(os.devnull, "r+b") as nothing:
+    with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-        os.dup2(2 if sys.stderr else nothing.fileno(), 1)
+    os.dup2(sys.stderr.fileno(), 1)
     return source, sink
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import codecs
 import json
 import logging
 from collections.abc import Callable, Iterator
@@ -58,6 +59,7 @@ class StdioTransport:
     def _take_line(self, line: bytes | None) -> None:
         if line is None:
             return self._refuse(None, types.INVALID_REQUEST, f"A message may hold at most {LONGEST_LINE >> 20} MB.")
+        line = line.removeprefix(codecs.BOM_UTF8)  # PowerShell and .NET put one before the first message
         try:
             body = pydantic_core.from_json(line)
         except ValueError as error:
@@ -90,6 +92,7 @@ class StdioTransport:
     async def receive(self) -> SessionMessage:
         message = self._peeked.pop() if self._peeked else await self._inbox.get()
         if message is None:
+            self.end()  # the SDK reads on after an end that comes before the first request
             raise StopAsyncIteration
         return message
 
