@@ -6,13 +6,13 @@ import json
 import signal
 import stat
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 
 import httpx2
 import mcp_types as types
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from toolclient import put_files
 from wire import FILELENS, PATIENCE, PROBED, Wire, hello, message, started, text_of, tool_call
@@ -57,6 +57,13 @@ class Web:
     def call(self, session, tool, /, **arguments):
         return answer_text(self.begin("POST", "/mcp", tool_call(99, tool, **arguments), **session))
 
+    @asynccontextmanager
+    async def sdk_client(self, **options):
+        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {self.token}"}, trust_env=False) as http:
+            transport = streamable_http_client(f"http://127.0.0.1:{self.port}/mcp", http_client=http)
+            async with Client(transport, **options) as client:
+                yield client, http
+
 
 def finish(connection):
     with closing(connection):
@@ -77,7 +84,7 @@ def serving(top, *options, **environment):
 
 @pytest.fixture(scope="module")
 def web(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("http"), "--allowed-host", "Files.Example") as web:
+    with serving(tmp_path_factory.mktemp("http"), "--allowed-host", "https://Files.Example/mcp") as web:
         web.ui_token = web.wire.printed(r"#token=(\S+)")
         yield web
 
@@ -135,13 +142,24 @@ def test_the_sdk_client_calls_and_is_asked(web, mode):
         return types.ElicitResult(action="decline")
 
     async def converse():
-        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {web.token}"}, trust_env=False) as http:
-            transport = streamable_http_client(f"http://127.0.0.1:{web.port}/mcp", http_client=http)
-            async with Client(transport, mode=mode, elicitation_callback=decline) as client:
-                assert (await client.call_tool("ask")).content[0].text == "decline None"
-                await client.call_tool("write_file", {"path": mode, "content": "x"})
-                undone = await client.call_tool("undo")
-                assert undone.is_error and "id" in undone.content[0].text
+        async with web.sdk_client(mode=mode, elicitation_callback=decline) as (client, _):
+            assert (await client.call_tool("ask")).content[0].text == "decline None"
+            await client.call_tool("write_file", {"path": mode, "content": "x"})
+            undone = await client.call_tool("undo")
+            assert undone.is_error and "id" in undone.content[0].text
+
+    asyncio.run(asyncio.wait_for(converse(), PATIENCE))
+
+
+@pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
+def test_the_sdk_client_can_show_why_it_was_refused(web, mode):
+    async def converse():
+        async with web.sdk_client(mode=mode) as (client, http):
+            with pytest.raises(MCPError, match="at most 16 MB"):
+                await client.call_tool("write_file", {"path": "big", "content": "x" * LARGEST_BODY})
+            http.headers["Authorization"] = "Bearer stale"
+            with pytest.raises(MCPError, match="the bearer token"):
+                await client.call_tool("list_dir")
 
     asyncio.run(asyncio.wait_for(converse(), PATIENCE))
 

@@ -40,16 +40,33 @@ def whole_number(least: int, most: int = 1 << 40) -> Callable[[str], int]:
     return read
 
 
+def _filled(text: str) -> str:
+    # Usually an unset variable. Passing over it would leave open what the option was meant to close.
+    if not text.strip(", "):
+        raise argparse.ArgumentTypeError("the value is empty: give one, or leave the option out")
+    return text
+
+
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+    return [name.strip() for name in _filled(text).split(",") if name.strip()]
+
+
+def _file_names(text: str) -> list[str]:
+    names = _names(text)
+    for name in names:
+        if os.path.basename(name) != name:
+            raise argparse.ArgumentTypeError(
+                f"{name!r} is a path: give a bare name such as .dockerignore, which is looked for in every directory"
+            )
+    return names
 
 
 def add_rule_options(group: argparse._ArgumentGroup, *ignore_files_aliases: str) -> None:
     add = group.add_argument
-    add("--deny", metavar="PATTERN", action="append", default=[], help="block a gitignore pattern or a directory")
+    add("--deny", metavar="PATTERN", type=_filled, action="append", default=[], help="block a pattern or a directory")
     add("--allow", metavar="PATTERN", action="append", default=[], help="lift ignore rules and the secret list here")
     flags = (*ignore_files_aliases, "--ignore-files")
-    add(*flags, metavar="A,B", type=_names, action="extend", default=[], help="more deny files")
+    add(*flags, metavar="A,B", type=_file_names, action="extend", default=[], help="more deny files")
     add("--gitignore", choices=("block", "hide", "off"), default="block", help="what becomes of ignored paths (block)")
     add("--enable-gitignore", dest="gitignore", action="store_const", const="block", help="--gitignore block")
     add("--disable-gitignore", dest="gitignore", action="store_const", const="off", help="--gitignore off")

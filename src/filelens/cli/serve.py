@@ -70,11 +70,12 @@ def main(argv: list[str]) -> int:
 
 
 def _open_endpoint(options: argparse.Namespace, settings: Settings) -> Endpoint:
-    from filelens.server.access import Endpoint, agent_token, listen, new_token
+    from filelens.server.access import Endpoint, agent_token, allowed_host, listen, new_token
 
     token = agent_token(settings.state_dir) if options.http else None
     ui_token = None if options.ui is False else new_token()
-    endpoint = Endpoint(listen(options.host, options.port), options.host, tuple(options.allowed_host), token, ui_token)
+    allowed = tuple(map(allowed_host, options.allowed_host))
+    endpoint = Endpoint(listen(options.host, options.port), options.host, allowed, token, ui_token)
     lines = []
     if token:
         own = token != os.environ.get("FILELENS_TOKEN", "").strip()

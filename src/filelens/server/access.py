@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import secrets
 import socket
 import tempfile
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from filelens.errors import FilelensError, InvalidArgument
 
 ANY_ADDRESS = ("", "0.0.0.0", "::")
+AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::([0-9]{1,5}))?")
 
 
 class Endpoint(NamedTuple):
@@ -37,6 +39,22 @@ def base_url(host: str, port: int) -> str:
     host = host.strip("[]")
     name = "localhost" if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
     return f"http://{name}:{port}"
+
+
+def host_name(text: str) -> str:
+    """As it would stand in a Host header, from a name, an address or a URL."""
+    text = text.lower().rpartition("://")[2].partition("/")[0]
+    authority = AUTHORITY.fullmatch(text)
+    return authority[1] if authority else f"[{text}]"
+
+
+def allowed_host(text: str) -> str:
+    if not AUTHORITY.fullmatch(name := host_name(text)):
+        raise InvalidArgument(
+            f"--allowed-host: {text!r} is not a host name or address. There are no wildcards or lists: "
+            "repeat the option for each name."
+        )
+    return name
 
 
 def listen(host: str, port: int) -> socket.socket:
