@@ -92,6 +92,12 @@ def test_the_viewer_gives_exactly_the_lines_asked_for(ui):
     assert view(client, "empty").json()["lines"] == []
 
 
+def test_a_search_that_ran_out_of_time_advises_only_what_the_page_offers(ui, monkeypatch):
+    monkeypatch.setattr(search.Search, "timed_out", True)
+    (remark,) = ui({"f": "x\n"}).post("/api/search", json={"pattern": "x"}).json()["remarks"]
+    assert "10 s" in remark and "timeout_ms" not in remark
+
+
 def test_a_slow_read_does_not_use_up_the_time_for_highlights(ui, monkeypatch):
     read_page, stops = search.read_page, []
     monkeypatch.setattr(search, "kernel", SimpleNamespace(Stop=lambda *_: stops.append(kernel.Stop()) or stops[-1]))

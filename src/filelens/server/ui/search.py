@@ -56,6 +56,8 @@ def find_hits(call: Call, *, path: str, glob: list[str], **asked: Any) -> Json:
         for name, number, line in zip(names, rows.numbers, rows.lines, strict=True):
             files.setdefault(name, []).append({"line": number, "pieces": marker.pieces(line)})
     remarks = shortfalls(search, lambda names: [display(prefix + name) for name in names])
+    if search.timed_out:  # that remark comes first, and advises an argument which the page lacks
+        remarks[0] = f"Stopped after {TIMEOUT_MS // 1000} s, so matches may be missing: narrow the folder or pattern"
     if not files and (counts := passed_over(search.tally, search.skipped)):
         remarks.append(f"Skipped: {counts}")
     return {
