@@ -21,6 +21,7 @@ ONE_EDIT = [{"oldText": "a", "replaceAll": False}]
     [
         ({"line_count": None, "whatever": None}, "line_count", 7),
         ({"line_count": ""}, "line_count", 7),
+        ({"line_count": "null"}, "line_count", 7),
         ({"lineCount": " 3 "}, "line_count", 3),
         ({"line_count": 3.0}, "line_count", 3),
         ({"line_count": 0}, "line_count", 0),
@@ -33,6 +34,7 @@ ONE_EDIT = [{"oldText": "a", "replaceAll": False}]
         ({"text": "null"}, "text", "null"),
         ({"glob": "*.py"}, "glob", ["*.py"]),
         ({"glob": '["a", "b"]'}, "glob", ["a", "b"]),
+        ({"glob": '["a", null, 404]'}, "glob", ["a", "404"]),
         ({"glob": "[ab].py"}, "glob", ["[ab].py"]),
         ({"glob": "[0]"}, "glob", ["[0]"]),
         ({"glob": "[" * 100_000}, "glob", ["[" * 100_000]),

@@ -12,6 +12,7 @@ from filelens.errors import InvalidArgument
 from filelens.tools.declaration import Param
 
 LARGEST_INTEGER = 2**53
+LONGEST_LIST = 10_000
 _INTEGER = re.compile(r"\s*([+-]?[0-9]{1,30})(?:\.0*)?\s*")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
@@ -50,15 +51,19 @@ def _valid(params: tuple[Param, ...]) -> str:
 
 
 def _read(param: Param, raw: Any, label: str) -> Any:
+    if (param.choices or param.kind is not str) and raw == "null":
+        return None  # from a client that makes a string of every value
     if raw == "" and (param.many or param.choices or param.kind is not str):
         return None  # a blank field in a form
     if not param.many:
         return _read_one(param, raw, label)
     # A glob such as "[0]" is valid JSON too, so a string counts as a list only if it holds the declared kind.
     parsed = _parse_json(raw)
-    if isinstance(parsed, list) and all(isinstance(item, param.kind) for item in parsed):
+    if isinstance(parsed, list) and (not parsed or any(isinstance(item, param.kind) for item in parsed)):
         raw = parsed
     items = raw if isinstance(raw, list | tuple) else [raw]
+    if len(items) > LONGEST_LIST:
+        raise InvalidArgument(f"`{label}` holds {len(items):,} items, and no list may pass {LONGEST_LIST:,}. Split it.")
     return [_read_one(param, item, f"{label}[{number}]") for number, item in enumerate(items) if item is not None]
 
 
