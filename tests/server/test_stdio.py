@@ -135,6 +135,15 @@ def test_a_closed_stderr_puts_no_notice_among_the_messages(root, home):
         assert wire.initialize()["serverInfo"]["name"] == "filelens"
 
 
+def test_a_bad_root_is_passed_over_and_an_empty_one_is_not_the_file_system(root, home):
+    uris = ["file://", "file:", "file:etc", "", "file://bad host/x", "file://[/x", "https://a.example/", root.as_uri()]
+    with started([*FILELENS, "--tools", "classic"], home) as wire:
+        wire.initialize(roots={})
+        question = wire.receive(method="roots/list")
+        wire.send({"jsonrpc": "2.0", "id": question["id"], "result": {"roots": [{"uri": uri} for uri in uris]}})
+        assert wire.call("list_allowed_directories") == f"Allowed directories:\n{root}"
+
+
 def test_roots_are_followed_even_as_bare_paths_and_the_end_of_input_ends_the_server(tmp_path, home):
     put_files(tmp_path, {"first dir/a": "first\n", "sécond#/a": "second\n"})
 

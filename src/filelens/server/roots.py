@@ -12,6 +12,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import mcp_types as types
 from mcp import MCPError
@@ -87,7 +88,7 @@ class ClientRoots:
 
 
 def mend_roots(message: types.JSONRPCMessage) -> None:
-    """Rewrites bare paths, which Cursor sends, as URIs and drops remote roots: for either the SDK refuses the list."""
+    """Rewrites bare paths, which Cursor sends, as URIs and drops bad roots: for either the SDK refuses the list."""
     answer: Any = None
     if isinstance(message, types.JSONRPCResponse):
         answer = message.result
@@ -97,4 +98,13 @@ def mend_roots(message: types.JSONRPCMessage) -> None:
     if isinstance(answer, dict) and isinstance(answer.get("roots"), list):
         given = [root.get("uri") for root in answer["roots"] if isinstance(root, dict)]
         uris = [Path(uri).as_uri() if os.path.isabs(uri) else uri for uri in given if isinstance(uri, str)]
-        answer["roots"] = [{"uri": uri} for uri in uris if uri.lower().startswith("file:")]
+        answer["roots"] = [{"uri": uri} for uri in uris if _names_a_path(uri)]
+
+
+def _names_a_path(uri: str) -> bool:
+    try:
+        types.Root.model_validate({"uri": uri})
+        # A client with no folder open may send a bare `file://`, which the SDK's model would turn into `/`.
+        return urlsplit(uri).path.startswith("/")
+    except ValueError:
+        return False
