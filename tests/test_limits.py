@@ -36,6 +36,7 @@ def server(tmp_path_factory):
     files = {
         "a.py": "one\n",
         "matches.txt": ("x" * 1000 + "\n") * 2001,
+        "words.txt": "x\n" * 20_000,
         "line.gz": gzip.compress(b"x" * MB) * 129,
         "wide.xz": xz_with_a_dictionary_of_1_gb(),
         "ruled/a": "",
@@ -68,6 +69,15 @@ REFUSED = {
     "number": ("read_file", {"path": "a.py", "head": 2**53 + 1}, "at most 9007199254740992"),
     "list": ("edit_file", {"path": "a.py", "edits": [{}] * 10_001}, "10,000"),
     "path": ("read_file", {"path": "a" * 32_769}, "32,768 bytes"),
+    "depth": ("write_file", {"path": "d/" * 2001 + "f", "content": ""}, "2,000 directories"),
+    "symbol": ("read_file", {"path": "a.py", "symbol": "a" * 1001}, "1,000 characters"),
+    "name pattern": ("search_files", {"pattern": "a" * 4097}, "4,096"),
+    "edits' new text": (
+        "edit_file",
+        {"path": "words.txt", "edits": [{"oldText": "x", "newText": "y" * MB, "replaceAll": True}]},
+        "512 MB",
+    ),
+    "new text": ("replace_in_files", {"path": "words.txt", "search_string": "x", "replacement": "y" * MB}, "512 MB"),
     "links": ("read_file", {"path": "link40"}, "links"),
     "rule file": ("read_file", {"path": "ruled/a"}, ".filelensignore"),
     "paths": ("read_file", {"paths": ["a.py"] * 1001}, "1000"),

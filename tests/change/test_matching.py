@@ -6,14 +6,14 @@ import random
 
 import pytest
 
-from filelens.change.text.edits import Edit, match_edit
+from filelens.change.text.edits import Allowance, Edit, match_edit
 from filelens.change.text.splices import Splice, between, compose, inverse, spliced
 from filelens.errors import FilelensError
 from filelens.kernel import kernel
 
 
 def edited(text, old, new, **options):
-    splices, _ = match_edit(text.encode(), Edit(old, new, **options), "f", kernel.Stop())
+    splices, _ = match_edit(text.encode(), Edit(old, new, **options), "f", kernel.Stop(), Allowance())
     return spliced(text.encode(), splices).decode()
 
 
@@ -134,7 +134,7 @@ def test_a_miss_names_a_cause_that_does_not_show():
     assert "lone CR" in refusal("p\rq\r", "p\nq")
     assert "numbers" in refusal("p\nq\n", "     1\tp\n     2\tq")
     with pytest.raises(FilelensError, match="`encoding`"):
-        match_edit(b"caf\xe9\n", Edit("caf\u00e9", "z"), "f", kernel.Stop())
+        match_edit(b"caf\xe9\n", Edit("caf\u00e9", "z"), "f", kernel.Stop(), Allowance())
 
 
 def test_a_miss_in_one_long_line_shows_a_window():

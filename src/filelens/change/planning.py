@@ -10,7 +10,7 @@ from contextlib import suppress
 from filelens.change.originals import Originals
 from filelens.change.plan import Delete, MakeDirectory, Move, Plan, Step, Write
 from filelens.change.text.document import Document
-from filelens.change.text.edits import Edit, match_edit
+from filelens.change.text.edits import Allowance, Edit, match_edit
 from filelens.change.text.forgiving import Forgiven
 from filelens.change.text.splices import Splice, compose, result
 from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
@@ -67,7 +67,7 @@ def plan_edits(
     absolute = {path: workspace.locate(path, write=True).absolute for path in dict(edits)}
     for index, (path, _) in enumerate(edits):
         files.setdefault(absolute[path], (path, []))[1].append(index)
-    originals = Originals()
+    originals, allowance = Originals(), Allowance()
     steps, remarks = [], []
     for path, indexes in files.values():
         location = workspace.locate(path, write=True)
@@ -79,7 +79,7 @@ def plan_edits(
         for index in indexes:
             text = result(document.text, splices) if splices else document.text
             try:
-                latest, forgiven = match_edit(text, edits[index][1], location.display, stop)
+                latest, forgiven = match_edit(text, edits[index][1], location.display, stop, allowance)
             except FilelensError as error:
                 if len(edits) == 1 or stop.is_set():
                     raise

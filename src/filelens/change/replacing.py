@@ -9,7 +9,7 @@ from filelens.change.originals import Originals
 from filelens.change.plan import Plan, Write
 from filelens.change.planning import new_plan, require_write_bits
 from filelens.change.text.document import Document, following_endings, utf8
-from filelens.change.text.edits import MOST_SPLICES
+from filelens.change.text.edits import Allowance
 from filelens.change.text.splices import Splice
 from filelens.errors import AccessDenied, FilelensError, InvalidArgument, NotFound
 from filelens.kernel import kernel
@@ -74,8 +74,7 @@ def _incomplete(reason: str) -> FilelensError:
 
 
 def _writes(workspace: Workspace, paths: list[bytes], matcher: Matcher, expand: Expand, stop: Stop) -> Iterator[Write]:
-    originals = Originals()
-    count = 0
+    originals, allowance = Originals(), Allowance()
     for path in paths:
         try:
             location = workspace.locate(path, write=True, follow=False)
@@ -88,11 +87,13 @@ def _writes(workspace: Workspace, paths: list[bytes], matcher: Matcher, expand: 
         matches = matcher.find_all(text, stop)
         if matches is None or stop.is_set():
             raise _incomplete(f"matching timed out or gave up in {location.display}")
-        if (count := count + len(matches)) > MOST_SPLICES:
-            raise InvalidArgument(f"There are over {MOST_SPLICES:,} matches. Narrow `path` or `glob`.")
+        allowance.spend(len(matches), 0)
+        splices = []
+        for spans in matches:
+            splices.append(Splice(spans[0], spans[1], new := expand(text, spans)))
+            allowance.spend(0, len(new))
         if matches:
-            splices = following_endings(text, [Splice(spans[0], spans[1], expand(text, spans)) for spans in matches])
-            splices = document.file_splices(splices)
+            splices = document.file_splices(following_endings(text, splices))
             yield Write(location.absolute, location.display, old, splices, document.encoding, seen, len(matches))
 
 

@@ -89,6 +89,8 @@ def _read_text(param: Param, raw: Any, label: str) -> str:
         raw = json.dumps(raw)
     if not isinstance(raw, str):
         raise _wrong(label, "a string", raw)
+    if param.maximum is not None and len(raw) > param.maximum:
+        raise _wrong(label, f"at most {param.maximum:,} characters", raw)
     if param.choices:
         for choice in param.choices:
             if _fold(choice) == _fold(raw):

@@ -39,6 +39,7 @@ class Param:
     """A `dict` reaches the handler with exactly these keys."""
     minimum: int | None = None
     maximum: int | None = None
+    """Of a number, or of a string's length."""
     hidden: bool = False
     """Accepted, but left out of the schema."""
 

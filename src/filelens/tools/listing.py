@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from filelens.errors import Cancelled
+from filelens.errors import Cancelled, InvalidArgument
 from filelens.kernel import kernel
 from filelens.kernel.protocol import Stop
 from filelens.read.entries import Filter, batches, containing, entries, unprefixed
@@ -18,7 +18,7 @@ from filelens.tools.call import Call
 from filelens.tools.declaration import CURSOR, Param, tool
 from filelens.tools.reply import closed, page
 from filelens.workspace.filetypes import globs_for
-from filelens.workspace.globs import Globs, has_glob_characters
+from filelens.workspace.globs import MAX_GLOB_CHARACTERS, Globs, has_glob_characters
 from filelens.workspace.location import Location
 from filelens.workspace.paths import as_directory, display_all, join_names, prefixed, split_names, undisplay
 from filelens.workspace.survey import Survey
@@ -153,6 +153,8 @@ def path_finder(
     location: Location, pattern: str, kind: str, globs: Sequence[Globs]
 ) -> Callable[[Survey, bytes, Stop], Iterator[bytes]]:
     """Checks a search for names at once. The result gives name lists of the matching paths after a given one."""
+    if len(pattern) > MAX_GLOB_CHARACTERS:
+        raise InvalidArgument(f"The pattern is longer than {MAX_GLOB_CHARACTERS:,} characters. Shorten it.")
     below = as_directory(location.relative)
     # A `!` pattern also drops what lies below the directories that it names.
     needs_path = "/" in pattern.removeprefix("**/") or pattern.startswith("!")

@@ -85,7 +85,7 @@ def check_path_count(paths: Sequence[str]) -> None:
     Param("tail", int, "Last N lines", minimum=0),
     Param("offset", int, "Lines to skip; negative counts from the end"),
     Param("length", int, "Most lines to give", minimum=0),
-    Param("symbol", str, "Only this definition: name, Class.name or a Markdown heading"),
+    Param("symbol", str, "Only this definition: name, Class.name or a Markdown heading", maximum=1000),
     Param("outline", bool, "List definitions' signatures and line ranges", default=False),
     Param("encoding", str, "A codec such as cp1252, auto (default), text (even if binary) or base64"),
     Param("max_tokens", int, minimum=1),

@@ -11,7 +11,7 @@ from filelens.change.review.proposal import Action, Proposal
 from filelens.change.review.state import Revision
 from filelens.change.storage.disk import is_within
 from filelens.change.text.document import Document
-from filelens.change.text.edits import Edit, match_edit
+from filelens.change.text.edits import Allowance, Edit, match_edit
 from filelens.change.text.splices import spliced
 from filelens.errors import FilelensError, InvalidArgument, NotFound
 from filelens.tools.approval import await_verdict, hold
@@ -80,7 +80,7 @@ def _plan_on_file(call: Call, path: str, edit: Edit) -> Plan:
 def _plan_on_draft(call: Call, draft: Plan, edit: Edit) -> Plan:
     [step] = draft.writes
     document = Document(f"the proposed {step.display}", step.new, None if step.codec == "utf-8" else step.codec)
-    splices, _ = match_edit(document.text, edit, document.name, call.stop)
+    splices, _ = match_edit(document.text, edit, document.name, call.stop, Allowance())
     return draft._replace(steps=(step.revised(spliced(step.new, document.file_splices(splices))),))
 
 

@@ -10,6 +10,7 @@ from filelens.errors import InvalidArgument
 from filelens.workspace import windows
 
 MAX_PATH_BYTES = 32_768
+MAX_DEPTH = 2000
 MAX_LINKS = 40
 WINDOWS = os.name == "nt"
 
@@ -54,6 +55,8 @@ def parse(text: str | bytes) -> bytes:
         if text == "~" or text.startswith(("~/", "~" + os.sep)):
             home, text = os.fsencode(os.path.expanduser("~")), text[1:]
         path = home + (_encode(text) if WINDOWS else undisplay(text))
+    if path.count(b"/") > MAX_DEPTH:
+        raise InvalidArgument(f"The path is more than {MAX_DEPTH:,} directories deep. Pass one file's path.")
     if b"\0" in path:
         raise InvalidArgument("The path holds a NUL character, which no file name can. Remove it.")
     return windows.normalize(path) if WINDOWS else path

@@ -17,6 +17,7 @@ from filelens.kernel.protocol import Stop
 from filelens.read.text import Encoding
 
 MOST_SPLICES = 2_000_000
+MOST_NEW_BYTES = 512 << 20
 _LISTED_PLACES = 20
 _NUMBERED_LINE = re.compile(rb" *\d+[\t:]")
 
@@ -29,7 +30,22 @@ class Edit(NamedTuple):
     """How many places `old` must match, unless `replace_all`."""
 
 
-def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
+class Allowance:
+    """What one change may still replace. A short request can multiply into more than any memory holds."""
+
+    def __init__(self) -> None:
+        self._places, self._new_bytes = MOST_SPLICES, MOST_NEW_BYTES
+
+    def spend(self, places: int, new_bytes: int) -> None:
+        self._places -= places
+        self._new_bytes -= new_bytes
+        if self._places < 0:
+            raise InvalidArgument(f"There are over {MOST_SPLICES:,} matches. Change fewer at a time.")
+        if self._new_bytes < 0:
+            raise InvalidArgument(f"The new text comes to over {MOST_NEW_BYTES >> 20} MB. Change fewer at a time.")
+
+
+def match_edit(text: Text, edit: Edit, name: str, stop: Stop, allowance: Allowance) -> tuple[list[Splice], Forgiven]:
     """The edit's splices in the text of the file `name`, and what had to be forgiven to place it."""
     old, new = utf8(edit.old), utf8(edit.new)
     if not old:
@@ -50,11 +66,10 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
             places = either if len(either) > len(places) else places
     places = places or quote.places(text[:], stop, single)
     if not places and old.endswith(b"\n") and old.strip() and text[-1:] not in (b"", b"\n"):
-        return _match_as_if_ended(text[:], edit, name, stop)
+        return _match_as_if_ended(text[:], edit, name, stop, allowance)
     if not places:
         raise _missed(text[:], old, new, name)
-    if len(places) > MOST_SPLICES:
-        raise InvalidArgument(f"The old text matches over {MOST_SPLICES:,} places in {name}. Change fewer at a time.")
+    allowance.spend(len(places), len(places) * len(new))
     if not single:
         places = _apart(places)
     if not edit.replace_all and len(places) != edit.expected:
@@ -71,9 +86,11 @@ def match_edit(text: Text, edit: Edit, name: str, stop: Stop) -> tuple[list[Spli
     return splices, forgiven
 
 
-def _match_as_if_ended(text: bytes, edit: Edit, name: str, stop: Stop) -> tuple[list[Splice], Forgiven]:
+def _match_as_if_ended(
+    text: bytes, edit: Edit, name: str, stop: Stop, allowance: Allowance
+) -> tuple[list[Splice], Forgiven]:
     """A reader is not shown that the last line has no ending, and may quote it with one. It still gets none."""
-    splices, forgiven = match_edit(text + ending_near(text, len(text)), edit, name, stop)
+    splices, forgiven = match_edit(text + ending_near(text, len(text)), edit, name, stop, allowance)
     start, end, new = splices.pop()
     if end > len(text) and new.endswith(b"\n"):
         new = new[:-1].removesuffix(b"\r")
@@ -109,7 +126,8 @@ def _miscounted(text: Text, places: Sequence[Place], expected: int, name: str) -
         )
     return InvalidArgument(
         f"The old text matches {f'over {_LISTED_PLACES}' if more else len(places)} places {where}. "
-        "Quote more of the lines round the one you mean, or ask for all of them (replaceAll in edit_file)."
+        "Quote more of the lines round the one you mean, or ask for all of them "
+        "(replaceAll in edit_file, expected_replacements where the tool has that)."
     )
 
 
