@@ -133,3 +133,8 @@ def test_newest_first(serve):
 def test_invert_is_refused(serve):
     result = serve(FILES).refused("read_files_grep", search_string="a", output="definitions", invert=True)
     assert "leave out" in result.text
+
+
+def test_an_indented_name_between_its_type_and_its_parameters(serve):
+    client = serve({"a.c": "static int\n\tadd(\n\t\tint one)\n{\n}\n"})
+    assert client.ok("read_files_grep", search_string="add", output="definitions").text == "a.c:2:\tadd("

@@ -28,7 +28,7 @@ _C = (
     r"[\s*]+NAME(?:\[.*\])?\s*=\s*(?:\{|$)",
     rf"(?=[\w*(]|/\*.*\*/|\s+\*|\s+{_NOT_A_STATEMENT}\w+[\s*]+\w)(?![^{{]*;{_END})[^=]*NAME[\s)]*(?:\(|$)",
     r"\w+\(NAME(?!.*;)",
-    r"\s+NAME\s*\((?:void\)|(?:const |struct )*\w+[\s*]+\w+[,)])",
+    r"\s+NAME\s*\((?:$|void\)|(?:const |struct )*\w+[\s*]+\w+[,)])",
     _MEMBER,
 )
 _CPP = (
