@@ -103,7 +103,7 @@ def _files(directory: Path, choices: Choices, pattern: bytes, text: bytes) -> bo
         scan = partial(plan.matcher.scan_files, anchor, targets, 0, len(targets))
         stop = kernel.Stop(PATIENCE)
         if text.startswith((b"\xff\xfe", b"\xfe\xff")):
-            assert scan(Place(), options, stop).troubles == [(0, Trouble.UTF16)]
+            assert scan(Place(), options, stop).troubles == [(0, Trouble.ENCODED)]
         else:
             found = rows_from(partial(scan, options=options, stop=stop)) if len(targets) else []
             assert found == wanted, (plan.program, options, text[:2000])

@@ -7,7 +7,7 @@ cdef enum:
 cdef enum Content:
     TEXT
     BINARY
-    UTF16
+    ENCODED
 
 cdef Simd simd = choose_simd(os.fsencode(os.environ.get("FILELENS_SIMD", "")))
 cdef Py_ssize_t SNIFF_BYTES = records.SNIFF_BYTES
@@ -40,7 +40,7 @@ cdef inline Py_ssize_t utf8_bom(const uint8_t* data, Py_ssize_t size) noexcept n
 
 cdef Content sniff(const uint8_t* data, Py_ssize_t size) noexcept nogil:
     if size >= 2 and (memcmp(data, b"\xff\xfe", 2) == 0 or memcmp(data, b"\xfe\xff", 2) == 0):
-        return UTF16
+        return ENCODED
     size = min(size, SNIFF_BYTES)
     cdef Py_ssize_t controls = 0 if utf8_bom(data, size) else simd.count_class(data, size, &CONTROLS)
     return BINARY if controls and (controls * 10 > size * 3 or memchr(data, 0, size)) else TEXT

@@ -26,7 +26,7 @@ cdef struct Scan:
     Scratch* scratch
     Buffer* columns
     int report
-    bint invert, binary_as_text
+    bint invert, binary_as_text, ascii_only
     Py_ssize_t before, after, clip, output_limit
 
     # Of the file in hand.

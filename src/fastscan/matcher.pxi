@@ -5,7 +5,7 @@ cdef enum:
     ATTEMPTS = 3
     FINE = 0
 
-cdef int UNREADABLE = records.Trouble.UNREADABLE, NEEDS_DECODING = records.Trouble.UTF16
+cdef int UNREADABLE = records.Trouble.UNREADABLE, NEEDS_DECODING = records.Trouble.ENCODED
 cdef int GAVE_UP = records.Trouble.GAVE_UP
 cdef Position TOP = Position(0, 1, 0)
 
@@ -41,13 +41,13 @@ cdef int scan_whole(Scan* scan, Rows rows, int descriptor, struct_stat* status) 
     for attempt in range(<int>ATTEMPTS):
         if not load_text(&text, descriptor, status.st_size, &scan.scratch.file, attempt > 0):
             break
-        content = sniff(text.data, text.size)
+        content = ENCODED if scan.ascii_only and not is_ascii_text(&text) else sniff(text.data, text.size)
         if content == TEXT or (content == BINARY and scan.binary_as_text):
             scan_lines(scan, &text, 0, 1)
             rows.scanned += text.size
         if unload_text(&text, descriptor, stamp_of(status)):
             rows.binary += content == BINARY and not scan.binary_as_text
-            return NEEDS_DECODING if content == UTF16 else FINE
+            return NEEDS_DECODING if content == ENCODED else FINE
         rows.drop_file(text_size)
         begin_file(scan, scan.place)
         if fstat(descriptor, status) != 0:
@@ -63,7 +63,7 @@ cdef int scan_target(Scan* scan, Rows rows, Opener* opener, Targets targets, Py_
     if descriptor < 0:
         return FINE if is_gone(-descriptor) else UNREADABLE
     cdef bint lines_stand_alone = not (scan.before or scan.after or scan.invert or scan.pattern.multiline)
-    if target.ranges and lines_stand_alone and same_stamp(target.stamp, stamp_of(&status)):
+    if target.ranges and lines_stand_alone and not scan.ascii_only and same_stamp(target.stamp, stamp_of(&status)):
         trouble = scan_ranges(scan, rows, descriptor, targets.range_at(target.first_range), target.ranges)
     else:
         trouble = scan_whole(scan, rows, descriptor, &status)
@@ -118,7 +118,8 @@ cdef class Matcher:
         cdef Scan scan
         memset(&scan, 0, sizeof(scan))
         scan.pattern, scan.scratch, scan.columns = &self.pattern, &bench.scratch, rows.columns
-        scan.report, scan.invert, scan.before, scan.after, scan.binary_as_text, scan.clip, scan.output_limit = options
+        scan.report, scan.invert, scan.before, scan.after = options[:4]
+        scan.binary_as_text, scan.clip, scan.output_limit, scan.ascii_only = options[4:]
         begin_file(&scan, Position(max(place.offset, 0), place.line, place.matches))
         return scan
 

@@ -95,3 +95,11 @@ cdef int64_t count_lines(Text* text, Py_ssize_t start, Py_ssize_t end) noexcept 
         start += size
         touch_bytes(text, size)
     return count
+
+
+cdef bint is_ascii_text(Text* text) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    while at < text.size and is_ascii(text.data + at, min(text.size - at, <Py_ssize_t>WINDOW)):
+        at += WINDOW
+        touch_bytes(text, WINDOW)
+    return at >= text.size

@@ -74,7 +74,7 @@ def test_a_scan_follows_no_link_and_opens_no_fifo(tree):
 def test_a_scan_pauses_after_utf16_and_counts_binary(tree):
     root = tree({"a": b"\0needle", "b": "needle".encode("utf-16"), "c": "needle"})
     batch = scan_files(root, [b"a", b"b", b"c"], Query("needle"))
-    assert (batch.marks, batch.binary, batch.troubles, batch.next_target) == ("", 1, [(1, Trouble.UTF16)], 2)
+    assert (batch.marks, batch.binary, batch.troubles, batch.next_target) == ("", 1, [(1, Trouble.ENCODED)], 2)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,14 @@ def test_files_as_people_save_them(serve, saved):
     assert grep(client, "TWO", case="insensitive", boundary="line") == "f:2:two"
 
 
+@pytest.mark.parametrize("codec", ["cp1252", "shift_jis", "iso2022_jp", "hz", "cp037", "utf-16-le", "utf-8"])
+def test_a_named_codec_reads_every_file_as_python_decodes_it(serve, codec):
+    texts = {"a": "word\n", "b": "\u00b0 word\n", "c": "x\n" * 600_000 + "word \u00b0\n", "d": "none\n"}
+    client = serve({name: text.encode(codec) for name, text in texts.items()})
+    assert grep(client, "word", encoding=codec) == "a:1:word\nb:1:\u00b0 word\nc:600001:word \u00b0"
+    assert grep(client, "\u00b0", encoding=codec, output="files") == "b\nc"
+
+
 def test_undecodable_bytes_are_matched_as_shown_and_remarked_on(serve):
     client = serve({"old": b"caf\xe9 noir\n", "new": "\ufffd blanc\n"})
     assert grep(client, "^caf. noir", regex=True).startswith("old:1:caf\ufffd noir\n[bytes that are not UTF-8")

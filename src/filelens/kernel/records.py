@@ -109,6 +109,8 @@ class ScanOptions(NamedTuple):
     """A line of more characters than this is cut to a window round its match; 0 keeps every line whole."""
     output_limit: int = 1 << 18
     """A scan pauses once it holds about this many bytes of rows."""
+    ascii_only: bool = False
+    """Any other file is left to be decoded."""
 
 
 class Place(NamedTuple):
@@ -124,8 +126,8 @@ class Trouble(IntEnum):
     """Why a scan has no rows, or not all of them, for a file."""
 
     UNREADABLE = 1
-    UTF16 = 2
-    """It starts with a UTF-16 BOM: decode it and use `scan_text`."""
+    ENCODED = 2
+    """It starts with a UTF-16 BOM, or fails `ascii_only`: decode it and use `scan_text`."""
     GAVE_UP = 3
     """The regex ran into one of its engine's limits."""
 
@@ -145,7 +147,7 @@ class Batch(NamedTuple):
     text: bytes
     """Each row's text, ended by LF."""
     troubles: list[tuple[int, Trouble]]
-    """By target, in order. A scan pauses after a UTF16 file, so that rows stay in path order."""
+    """By target, in order. A scan pauses after an ENCODED file, so that rows stay in path order."""
     binary: int
     scanned_bytes: int
     next_target: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from filelens.errors import InvalidArgument
@@ -61,6 +62,21 @@ def named_codec(encoding: str | None) -> str | None:
     raise InvalidArgument(
         f"Unknown text encoding {encoding[:80]!r}. Use auto, or a codec such as utf-8, utf-16, cp1252 or shift_jis."
     )
+
+
+@cache
+def keeps_ascii(codec: str) -> bool:
+    """Whether a file of ASCII bytes is the same text in this codec. The sample ends in the shifts of ISO 2022."""
+    sample = bytes(range(128)) + b"\x1b$Bab\x1b$)C\x0eab"
+    return sample.decode(codec, "replace") == sample.decode()
+
+
+@cache
+def is_ascii_code_page(codec: str) -> bool:
+    """Whether, besides, each other byte is one character that no ASCII matches in any case."""
+    decode = codecs.getincrementaldecoder(codec)("replace").decode
+    others = (decode(bytes([byte])) for byte in range(128, 256))
+    return keeps_ascii(codec) and all(len(one) == 1 and one > "\x7f" and one not in "\u017f\u212a" for one in others)
 
 
 def detect(head: bytes, encoding: str | None = None) -> Encoding:

@@ -156,14 +156,17 @@ class Search:
 
     def _surveyed(self, start: bytes) -> Iterator[Targets]:
         query = self.query
+        grams, is_decoded = self.plan.grams, self._scanner.options.ascii_only
         # The index knows only the bytes on disk.
-        as_stored = not (query.search_zip or self._scanner.decodes_all)
+        as_stored = self._scanner.reads_ascii_as_stored
+        if is_decoded and not all(string.isascii() for clause in grams or () for string in clause):
+            as_stored = False
         survey = self._survey = self._workspace.survey(
             self.location, self.stop, include_ignored=query.include_ignored, contents=as_stored
         )
         # Under a filter the scan itself meets the binary files, so that only those that pass it are counted.
-        with_binary = not as_stored or query.binary == "text" or bool(self._filters)
-        for targets in survey.targets(start, self.plan.grams if as_stored else None, with_binary):
+        with_binary = is_decoded or not as_stored or query.binary == "text" or bool(self._filters)
+        for targets in survey.targets(start, grams if as_stored else None, with_binary):
             self.tally.binary += targets.known_binary()
             yield self._filtered(targets, survey)
 

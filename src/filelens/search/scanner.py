@@ -46,11 +46,14 @@ class Scanner:
     ) -> None:
         self.workspace, self.root, self.query, self.matcher, self.stop = workspace, root, query, matcher, stop
         self.options = _scan_options(query, output_limit)
-        self.decodes_all = False
+        self.decodes_all, self.reads_ascii_as_stored = False, not query.search_zip
         if query.encoding:
-            from filelens.read.text import named_codec
+            from filelens.read.text import is_ascii_code_page, keeps_ascii, named_codec
 
-            self.decodes_all = named_codec(query.encoding) is not None
+            if codec := named_codec(query.encoding):
+                self.options = self.options._replace(ascii_only=True)
+                self.decodes_all = not keeps_ascii(codec)
+                self.reads_ascii_as_stored &= is_ascii_code_page(codec)
         self._anchor = root.anchor
         self._threads = workspace.settings.threads if kernel.NATIVE or query.search_zip else 1
 
@@ -117,7 +120,7 @@ class Scanner:
             if batch.marks:
                 paths = split_names(batch.paths)
                 yield Rows(paths, batch.row_counts, batch.numbers, batch.marks, batch.text, batch.offsets)
-            if batch.troubles and batch.troubles[-1][1] == Trouble.UTF16:
+            if batch.troubles and batch.troubles[-1][1] == Trouble.ENCODED:
                 target = batch.troubles[-1][0]
                 start = Resume(place=place) if target == first else _TOP
                 yield from self._stream(targets.path(target), start, False, tally)

@@ -241,8 +241,9 @@ class Matcher:
         size = status.st_size
         data = read_at(descriptor, 0, size) if size <= WINDOW else FileBytes(descriptor, size)
         head = data[0:SNIFF_BYTES]
-        if head.startswith(UTF16_BOMS):
-            rows.troubles.append((target, Trouble.UTF16))
+        windows = (data[at : at + WINDOW] for at in range(0, size, WINDOW))
+        if head.startswith(UTF16_BOMS) or (options.ascii_only and not all(map(bytes.isascii, windows))):
+            rows.troubles.append((target, Trouble.ENCODED))
         elif not options.binary_as_text and is_binary(head):
             rows.binary += 1
         else:
@@ -254,7 +255,7 @@ class Matcher:
     ) -> Batch:
         rows, opener = _Rows(), Opener(root)
         for target in range(first, end):
-            if stop.is_set() or rows.troubles[-1:] == [(target - 1, Trouble.UTF16)]:
+            if stop.is_set() or rows.troubles[-1:] == [(target - 1, Trouble.ENCODED)]:
                 return rows.batch(target, place)
             path, resume = targets.path(target), None
             try:
