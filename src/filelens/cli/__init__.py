@@ -1,5 +1,7 @@
 """The `filelens` command: picks a sub-command and imports only that, so that each starts as fast as it can."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -24,6 +26,9 @@ def main(argv: list[str] | None = None) -> int:
     if not argv or argv[0] not in _MODULES:
         argv = ["serve", *argv]
     module = _MODULES[argv[0]]
+    # Most of what a command makes lasts to its end, so the usual collections would only slow its start and its exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         # A module that serves several sub-commands is told which.
         status: int = import_module(f"filelens.cli.{module}").main(argv[1:] if module == argv[0] else argv)

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from filelens.errors import InvalidArgument
@@ -26,7 +27,8 @@ def new_parser(command: str, description: str, epilog: str | None = None) -> arg
         f"filelens {command}".strip(),
         description=description,
         epilog=epilog,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # Left to find a width, argparse imports shutil and asks the terminal again for every option that is added.
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=78),
         allow_abbrev=False,
     )
 
