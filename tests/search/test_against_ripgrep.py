@@ -16,7 +16,7 @@ from filelens.read import text as decoding
 NAMES = ["a.py", "a-b.js", "a/x.py", "a/b/y.txt", "b.txt", "z/z/z/deep.js"]
 CHOICES = [
     ({"case": "insensitive"}, ["-i"]),
-    ({"boundary": "word"}, ["-w"]),
+    ({"boundary": "word"}, []),
     ({"invert": True}, ["-v"]),
     ({"glob": ["*.py", "!x.*"]}, ["-g*.py", "-g!x.*"]),
     ({"type_not": "js"}, ["-Tjs"]),
@@ -48,9 +48,11 @@ def test_option_combinations(serve, root):
         pattern = randomtext.regex(random, perl=False) + random.choice("abs0")
         if "boundary" in arguments:
             pattern = random.choice(["ab", "k", r"\w+", "[a-c]+"])
+        # For these patterns the same as -w, under which ripgrep 13 can drop a match's first character.
+        theirs = rf"\b{pattern}\b" if "boundary" in arguments else pattern
         if not {"before", "after", "invert", "output"} & set(arguments) and random.random() < 0.4:
             arguments["only_matching"], flags = True, [*flags, "-o"]
-        command = ["rg", "--no-config", "-n", "--no-heading", *flags, "-e", pattern]
+        command = ["rg", "--no-config", "-n", "--no-heading", *flags, "-e", theirs]
         wanted = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).stdout.decode()
         found = client.ok("read_files_grep", search_string=pattern, regex=True, **arguments).text
         assert sorted(body(found)) == sorted(wanted.split("\n")[:-1]), (pattern, arguments)
