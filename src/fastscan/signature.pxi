@@ -2,6 +2,9 @@
 #
 # 4-grams ignore case. A 3-gram keeps the case of its middle byte, which costs nothing and lets a search for `TODO`
 # rule out `todo`; a search that ignores case accepts either of two bits.
+#
+# Across an underscore, a 6-gram takes the 4-gram's place. Names are made of common words, so it is the joint that tells
+# `pm_resume` from a block with `pm_runtime` and `mem_resume`.
 
 cdef enum:
     HASH_BITS = 14
@@ -14,6 +17,10 @@ cdef enum:
 
 # A block ends when this much of its signature is set. More would save memory and rule less out.
 cdef double FULL = 0.33, FULLEST = 0.39
+
+# By a word's third byte, its bits that are no part of the 4-gram or 6-gram. A branch would slow the build by a third.
+cdef uint64_t UNHEEDED[256]
+UNHEEDED[:] = [0xFFFF202020202020 if third == ord("_") else 0xFFFFFFFF20202020 for third in range(256)]
 
 cdef struct Signature:
     uint8_t seen[LARGEST_SIGNATURE]
@@ -29,33 +36,30 @@ cdef enum:
     ENDS_CLAUSE = 2
 
 
-cdef inline uint32_t word_at(const uint8_t* data) noexcept nogil:
-    cdef uint32_t word
-    memcpy(&word, data, 4)
+cdef inline uint64_t word_at(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t word = 0
+    memcpy(&word, data, min(size, 8))
     return word
 
 
-cdef inline uint32_t three_at(const uint8_t* data) noexcept nogil:
-    return data[0] | data[1] << 8 | data[2] << 16
+cdef inline uint64_t hash_long(uint64_t word) noexcept nogil:
+    return (word | UNHEEDED[word >> 16 & 0xFF]) * 0x9E3779B97F4A7C15ULL >> (64 - HASH_BITS)
 
 
-cdef inline uint64_t hash_four(uint32_t word) noexcept nogil:
-    return (word | 0x20202020U) * 0x9E3779B97F4A7C15ULL >> (64 - HASH_BITS)
-
-
-cdef inline uint64_t hash_three(uint32_t word) noexcept nogil:
+cdef inline uint64_t hash_three(uint64_t word) noexcept nogil:
     return (word & 0xFFFFFFU | 0x200020U) * 0xC2B2AE3D27D4EB4FULL >> (64 - HASH_BITS)
+
+
+cdef inline void note_word(uint8_t* seen, uint64_t word) noexcept nogil:
+    seen[hash_long(word)] = seen[hash_three(word)] = 0x80
 
 
 cdef void note_grams(uint8_t* seen, const uint8_t* data, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t at
-    cdef uint32_t word
-    for at in range(size - 3):
-        word = word_at(data + at)
-        seen[hash_four(word)] = 0x80
-        seen[hash_three(word)] = 0x80
-    if size >= 3:
-        seen[hash_three(three_at(data + size - 3))] = 0x80
+    for at in range(size - 7):
+        note_word(seen, word_at(data + at, 8))
+    for at in range(max(size - 7, 0), size - 2):
+        note_word(seen, word_at(data + at, size - at))
 
 
 cdef bint holds_odd_case(const uint8_t* data, Py_ssize_t size) noexcept nogil:
@@ -71,7 +75,9 @@ cdef Py_ssize_t sign_block(Signature* signature, Text* text, Py_ssize_t start) n
     cdef double fill = 0
     memset(signature.seen, 0, LARGEST_SIGNATURE)
     while end < text.size and fill < FULL and end - start < LARGEST_BLOCK:
-        at, end = end, min(line_end(text, end + FILL_CHECK_BYTES) + 1, text.size)
+        # Text seldom sets more than a bit a byte, so the count can wait for as many bytes as there are bits to spare.
+        at, end = end, end + max(<Py_ssize_t>((FULL - fill) * LARGEST_SIGNATURE), <Py_ssize_t>FILL_CHECK_BYTES)
+        end = min(line_end(text, end) + 1, text.size)
         note_grams(signature.seen, text.data + at, end - at)
         fill = simd.count_class(signature.seen, LARGEST_SIGNATURE, &HIGH_BYTES) / <double>LARGEST_SIGNATURE
     touch_bytes(text, end - start)
@@ -91,17 +97,17 @@ cdef Py_ssize_t sign_block(Signature* signature, Text* text, Py_ssize_t start) n
 cdef void add_string(Buffer* grams, const uint8_t* string, Py_ssize_t size, bint cased, int ends) noexcept nogil:
     """A long string is sampled evenly."""
     cdef Py_ssize_t at = 0, step = 2 * size // MOST_GRAMS + 1
-    cdef uint32_t three, other_case
+    cdef uint64_t word, other_case
     cdef Gram gram
     while at + 3 <= size:
-        if at + 4 <= size:
-            gram.bit = gram.other_bit = hash_four(word_at(string + at))
+        word = word_at(string + at, size - at)
+        if at + (6 if string[at + 2] == c"_" else 4) <= size:
+            gram.bit = gram.other_bit = hash_long(word)
             gram.ends = 0
             append(grams, &gram, sizeof(gram))
-        three = three_at(string + at)
         other_case = 0 if cased or not c"a" <= string[at + 1] | 0x20 <= c"z" else 0x2000
         at += step
-        gram = Gram(hash_three(three), hash_three(three ^ other_case), ends if at + 3 > size else 0)
+        gram = Gram(hash_three(word), hash_three(word ^ other_case), ends if at + 3 > size else 0)
         append(grams, &gram, sizeof(gram))
 
 
