@@ -1,4 +1,4 @@
-"""`filelens serve`: checks what can be checked quickly, starts the index, and only then imports the SDK."""
+"""`filelens serve`: checks what can be checked quickly, starts to list the roots, and only then imports the SDK."""
 
 from __future__ import annotations
 
@@ -49,18 +49,19 @@ def main(argv: list[str]) -> int:
 
     # Start-up makes a great many lasting objects and little garbage, so collecting would only slow it.
     gc.disable()
-    from filelens.search.index import start_indexing
+    from filelens.search.index import start_indexing, start_listing
     from filelens.tools.registry import Toolbox
 
     toolbox = Toolbox(shared.open_workspace(settings), shared.read_tool_options(options))
     endpoint = _open_endpoint(options, settings) if options.http or options.ui else None
     if not options.http and os.isatty(0):
         print("filelens: waiting for an MCP client on stdin. Ctrl-C ends it; see also --help.", file=sys.stderr)
-    # An import or a call gives up the interpreter lock many times. At the usual 5 ms a turn, one busy thread stalls it.
-    sys.setswitchinterval(0.0005)
-    start_indexing(toolbox.workspace)
+    start_listing(toolbox.workspace)
     from filelens.server.lifetime import serve
 
+    # A call gives up the interpreter lock many times. At the usual 5 ms a turn, one busy thread stalls it.
+    sys.setswitchinterval(0.0005)
+    start_indexing(toolbox.workspace)
     gc.freeze()
     gc.enable()
     with closing(toolbox):

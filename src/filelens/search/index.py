@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from filelens.kernel import kernel
 from filelens.workspace.threads import in_order
 
 if TYPE_CHECKING:
+    from filelens.kernel.protocol import Stop
     from filelens.search.rows import Tally
     from filelens.workspace.root import Root
     from filelens.workspace.workspace import Workspace
@@ -27,7 +28,7 @@ _GATHER_SECONDS = 0.1
 _POLL_SECONDS = 0.02
 _SLICE_SECONDS = 0.25
 _PATIENCE_SECONDS = 0.5
-_START_UP_SECONDS = 1.0
+_HEAD_START_SECONDS = 0.25
 _SWEEP_SECONDS = 5.0
 # How old a change must be before a stamp can vouch for the file: events cover the gap where there are any.
 _SETTLE_SECONDS = {"inotify": 0.05, "sweep": 2.5}
@@ -40,12 +41,21 @@ def _is_covered(root: Root) -> bool:
     return kernel.NATIVE and root.settings.index and large
 
 
+def _list_new(roots: list[Root], stop: Stop) -> None:
+    for root in roots:
+        # The next call on the root goes on from a stop, or meets the same failure and reports it.
+        with suppress(FilelensError, OSError):
+            # Before anything is indexed, bringing the index up to date costs nothing. Later it takes a sweep.
+            if not root.catalog.table.state().indexed:
+                root.catalog.refresh(stop, contents=True)
+
+
 class _Indexer:
     """A workspace's builder. Its thread lives only while there is something to do."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = weakref.ref(workspace)
-        self._born = self._swept = time.monotonic()
+        self._swept = time.monotonic()
         self._state = threading.Lock()
         self._searches = 0
         self._wanted = self._running = False
@@ -92,13 +102,7 @@ class _Indexer:
         """Returns how soon the files that had changed too lately can be indexed; 0 if there are none."""
         workspace, again = self._workspace(), 0.0
         roots = workspace.roots if workspace else []
-        for root in roots:
-            try:
-                # Before anything is indexed, bringing the index up to date costs nothing. Later it takes a sweep.
-                if not root.catalog.table.state().indexed:
-                    root.catalog.refresh(kernel.Stop(), contents=True)
-            except (FilelensError, OSError):
-                continue  # The next call on this root meets the same failure, and reports it.
+        _list_new(roots, kernel.Stop())
         roots = [root for root in roots if _is_covered(root)]
         if asked and self._sweep_is_due():
             began = time.monotonic()
@@ -126,8 +130,7 @@ class _Indexer:
             if must_wait:
                 time.sleep(_POLL_SECONDS)
                 continue
-            spare_cores = overdue or began < self._born + _START_UP_SECONDS
-            threads = max(1, root.settings.threads // 2) if spare_cores else root.settings.threads
+            threads = max(1, root.settings.threads // 2) if overdue else root.settings.threads
             settled_ns = time.time_ns() - int(_SETTLE_SECONDS[root.catalog.mode] * 1e9)
             work = partial(root.catalog.table.index_some, root.anchor, settled_ns, stop, spent_elsewhere)
             finished = any(list(in_order([work] * threads, threads)))
@@ -142,9 +145,16 @@ def _indexer(workspace: Workspace) -> _Indexer:
     return _indexers.get(workspace) or _indexers.setdefault(workspace, _Indexer(workspace))
 
 
+def start_listing(workspace: Workspace) -> None:
+    """A head start for the first call. It slows start-up, so it is brief however large the tree."""
+    work = partial(_list_new, workspace.roots, kernel.Stop(_HEAD_START_SECONDS))
+    threading.Thread(target=work, name="filelens-list", daemon=True).start()
+
+
 def start_indexing(workspace: Workspace) -> None:
     """Lists every root and then indexes it. Returns at once, and may be called again when the roots change."""
-    _indexer(workspace).wake(0)
+    # The pause lets a client's handshake through first: the build takes every core.
+    _indexer(workspace).wake(_GATHER_SECONDS)
 
 
 @contextmanager
