@@ -26,7 +26,7 @@ def report(bench: Bench, label: str, races: list[Race], mean: float, least: floa
 
 def first_call_ratio(bench: Bench, *flags: str) -> float:
     ratios = []
-    for ask in LITERALS:
+    for ask in LITERALS * (1 if bench.quick else 3):
         with bench.serve(bench.tree, *WHOLE_ANSWER, *flags) as client:
             ours = client.timed("read_files_grep", **ask.arguments)[0]
         ratios.append(ripgrep(bench.rg, bench.tree, *ask.flags)[0] / ours)
@@ -46,7 +46,7 @@ def queries(bench: Bench) -> None:
 def start(bench: Bench) -> None:
     bench.target("first call", first_call_ratio(bench, "--no-index"), "x", at_least=0.8)
     ratios = []
-    for ask in LITERALS:
+    for ask in LITERALS * (1 if bench.quick else 3):
         ours, text = timed_command([*FILELENS, "grep", *ask.flags], bench.tree)
         theirs, wanted = ripgrep(bench.rg, bench.tree, *ask.flags)
         if hits_in(text) != hits_in(wanted):

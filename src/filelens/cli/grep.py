@@ -190,6 +190,8 @@ def main(argv: list[str]) -> int:
     run = _Run(options, _query(options, options.regexp or [words.pop(0)]))
     # Python would run its own handler only between the kernel's calls.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A scanning thread needs the interpreter between units, and would wait 5 ms for the walk to give it up.
+    sys.setswitchinterval(0.0002)
     for typed in words or [None]:
         try:
             run.search(typed)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # A unit has to outweigh the Python around it, yet leave every thread some to take.
 _LARGEST_UNIT = 384
 _UNITS_PER_THREAD = 3
+# Enough that the other threads stay busy while the caller walks on, or scans a unit of large files.
+_UNITS_AHEAD = 48
 _TOP = Resume()
 
 _Unit = Callable[[Tally], Iterator[Rows]]
@@ -64,7 +66,8 @@ class Scanner:
 
     def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows, None, None]:
         units = (unit for targets in batches for unit in self._units(targets, resume, tally))
-        with closing(in_order((partial(self._begin, unit) for unit in units), self._threads)) as begun:
+        tasks, ahead = (partial(self._begin, unit) for unit in units), _UNITS_AHEAD + 8 * self._threads
+        with closing(in_order(tasks, self._threads, ahead)) as begun:
             for found, rest, unit_tally in begun:
                 for rows in chain(found, rest):
                     # A reply may end at these rows, and must then tell of what went wrong before them.

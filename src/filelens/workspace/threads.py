@@ -90,9 +90,13 @@ def in_order(tasks: Iterable[Callable[[], T]], threads: int, ahead: int = 0) -> 
             pass
         vacancies.append(None)
 
+    def has_room() -> bool:
+        """Tasks can be slow to come, so a result that is ready goes first unless the threads are running short."""
+        return len(begun) < ahead and (len(waiting) < 2 * threads or begun[0].running.locked())
+
     try:
         while True:
-            while len(begun) < ahead and (work := next(source, None)):
+            while has_room() and (work := next(source, None)):
                 begun.append(task := _Task(work))
                 waiting.append(task)
                 if vacancies and len(begun) > 1:
