@@ -180,7 +180,7 @@ cdef Found find_chained(const Finder* finder, Text* text, Py_ssize_t at, Py_ssiz
 
 cdef inline Found find_needle(const Finder* finder, Text* text, Py_ssize_t start, Py_ssize_t end,
                               const Limit* limit) noexcept nogil:
-    """`start` begins a line. With no needles, every line is a candidate."""
+    """With no needles, every line is a candidate, and `start` must begin one."""
     if finder.probed_count:
         return find_probed(finder, text, start, end, limit)
     if finder.chain_count:

@@ -15,7 +15,8 @@ cdef int REPORT_FILES = records.Report.FILES
 cdef struct Pattern:
     Regex regex
     Finder finder
-    bint exact, multiline
+    bint exact, multiline, has_barriers
+    uint8_t is_barrier[256]
 
 cdef struct Hit:
     # A matching line, and the match in it.
@@ -41,6 +42,8 @@ cdef struct Scan:
     Py_ssize_t start, counted
     # Lines from `shown` on have no row yet; `owed` of them are context after a match.
     Py_ssize_t shown, owed
+    # The piece of a line that the regex has as its subject.
+    Py_ssize_t piece, piece_end
     # In multiline mode, the match in hand.
     Py_ssize_t span_first, span_last
     bint out_of_spans
@@ -75,27 +78,55 @@ cdef inline bint confirm(Scan* scan) noexcept nogil:
     return outcome == MATCH
 
 
+cdef inline Found next_needle(Scan* scan, Py_ssize_t at, Py_ssize_t until) noexcept nogil:
+    cdef Found found = find_needle(&scan.pattern.finder, scan.text, at, until, scan.scratch.limit)
+    if found.at == STOPPED:
+        interrupt(scan)
+    return found
+
+
+cdef void take_piece(Scan* scan, const Hit* line, Py_ssize_t needle) noexcept nogil:
+    """Gives the regex a short line whole, and of a long one only the part between the barriers round a needle.
+
+    The barriers themselves stay in, so that anchors and word boundaries see what they would in the line.
+    """
+    cdef const uint8_t* data = scan.text.data
+    cdef Py_ssize_t start = line.start, end = content_end(scan, line.start, line.end)
+    scan.piece, scan.piece_end = start, end
+    if scan.pattern.has_barriers and end - start > SHORT_SUBJECT:
+        scan.piece, scan.piece_end = max(needle - 1, start), min(needle + 1, end)
+        while scan.piece > start and not scan.pattern.is_barrier[data[scan.piece]]:
+            scan.piece -= 1
+        while scan.piece_end < end and not scan.pattern.is_barrier[data[scan.piece_end - 1]]:
+            scan.piece_end += 1
+    set_subject(scan.scratch, &scan.pattern.regex, data + scan.piece, scan.piece_end - scan.piece)
+
+
 cdef inline bint confirm_in_line(Scan* scan, Hit* hit) noexcept nogil:
-    if not confirm(scan):
-        return False
-    hit.first, hit.last = hit.start + match_edge(scan.scratch, 0), hit.start + match_edge(scan.scratch, 1)
+    """Moves to the line's next match."""
+    cdef Py_ssize_t needle, end = content_end(scan, hit.start, hit.end)
+    while not confirm(scan):
+        if scan.piece_end >= end or scan.progress != GOING:
+            return False
+        needle = next_needle(scan, scan.piece_end, end).at
+        if needle < 0:
+            return False
+        take_piece(scan, hit, needle)
+    hit.first, hit.last = scan.piece + match_edge(scan.scratch, 0), scan.piece + match_edge(scan.scratch, 1)
     return True
 
 
 cdef bint next_line_hit(Scan* scan, Py_ssize_t at, Py_ssize_t until, Hit* hit) noexcept nogil:
     cdef Found found
     while scan.progress == GOING:
-        found = find_needle(&scan.pattern.finder, scan.text, at, until, scan.scratch.limit)
+        found = next_needle(scan, at, until)
         if found.at < 0:
-            if found.at == STOPPED:
-                interrupt(scan)
             break
         hit.start, hit.end = line_start(scan.text, at, found.at), line_end(scan.text, found.at)
         if found.is_first and scan.pattern.exact and scan.report != REPORT_MATCHES:
             hit.first = found.at
             return True
-        at = content_end(scan, hit.start, hit.end)
-        set_subject(scan.scratch, &scan.pattern.regex, scan.text.data + hit.start, at - hit.start)
+        take_piece(scan, hit, found.at)
         if confirm_in_line(scan, hit):
             return True
         at = hit.end + 1

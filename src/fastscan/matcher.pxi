@@ -87,8 +87,8 @@ cdef void collect_spans(Scan* scan, Text* text, int edges, Buffer* spans) noexce
         while found:
             for index in range(edges):
                 edge = match_edge(scan.scratch, index)
-                append_number(spans, edge if edge < 0 else hit.start + edge)
-            found = confirm(scan)
+                append_number(spans, edge if edge < 0 else scan.piece + edge)
+            found = confirm(scan) if scan.pattern.multiline else confirm_in_line(scan, &hit)
         if scan.pattern.multiline:
             return
         at = hit.end + 1
@@ -105,6 +105,9 @@ cdef class Matcher:
         self.pattern.regex.options = PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX
         self.pattern.regex.ascii_safe = program.ascii_safe
         self.pattern.exact, self.pattern.multiline = program.exact, program.multiline
+        self.pattern.has_barriers = bool(program.barriers)
+        for barrier in <bytes?>program.barriers:
+            self.pattern.is_barrier[<uint8_t>barrier] = True
         if not program.exact:
             pcre2_code_free(checked_code(&self.pattern.regex))
         build_finder(&self.pattern.finder, program.needles, program.probes)

@@ -49,7 +49,9 @@ pcre2_set_newline(compile_context, PCRE2_NEWLINE_LF)
 cdef pcre2_code* compile_variant(const Regex* regex, int variant, int* error, size_t* offset) noexcept nogil:
     cdef uint32_t options = regex.options | PCRE2_NEVER_BACKSLASH_C
     options |= PCRE2_UTF | PCRE2_UCP if variant & UNICODE else PCRE2_NEVER_UTF
-    options |= PCRE2_AUTO_CALLOUT if variant & WATCHED else 0
+    # PCRE2 10.47's JIT can misjudge a pattern's first characters and skip a match, as for `a?\(\w{2}`. A leading
+    # callout stops it from trying; without one, subjects are short, so little is lost by forbidding it.
+    options |= PCRE2_AUTO_CALLOUT if variant & WATCHED else PCRE2_NO_START_OPTIMIZE
     return pcre2_compile(regex.source, regex.size, options, error, offset, compile_context)
 
 
@@ -76,6 +78,14 @@ cdef void free_regex(Regex* regex) noexcept nogil:
         free_compiled(<Compiled*>regex.variants[variant])
 
 
+cdef bint jit(pcre2_code* code) noexcept nogil:
+    """Under `(*NO_JIT)`, compiling succeeds and makes nothing."""
+    cdef size_t size = 0
+    if pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0:
+        pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size)
+    return size > 0
+
+
 cdef const Compiled* compiled_for(Regex* regex, int variant) noexcept nogil:
     """NULL, or one with no code, when it cannot be compiled."""
     cdef Compiled* compiled = <Compiled*>load_acquire(&regex.variants[variant])
@@ -85,7 +95,7 @@ cdef const Compiled* compiled_for(Regex* regex, int variant) noexcept nogil:
         compiled = <Compiled*>malloc(sizeof(Compiled))
         if compiled:
             compiled.code = compile_variant(regex, variant, &error, &offset)
-            compiled.jitted = compiled.code != NULL and pcre2_jit_compile(compiled.code, PCRE2_JIT_COMPLETE) == 0
+            compiled.jitted = compiled.code != NULL and jit(compiled.code)
             if not publish_once(&regex.variants[variant], compiled):
                 free_compiled(compiled)
                 compiled = <Compiled*>load_acquire(&regex.variants[variant])

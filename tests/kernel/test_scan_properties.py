@@ -52,6 +52,27 @@ def test_planning_never_changes_the_answer():
             assert scan(planned, data, options) == scan(plain, data, options), (query, options, data)
 
 
+@native_only
+def test_matching_long_lines_in_pieces_never_changes_the_answer():
+    random, pieced = Random(SEED + 6), 0
+    for _ in range(1000 * ROUNDS):
+        query, options = random_query(random)._replace(multiline=False), random_options(random)
+        plan, plain = compile_query(query), compile_query(query, planned=False).matcher
+        pieced += bool(plan.program.barriers)
+        wide, broken = random.random() < 0.5, random.random() < 0.2
+        data = randomtext.text(random, 150, wide, broken, endings=[""] * 40 + ["\n", "\r\n"])
+        assert scan(plan.matcher, data, options) == scan(plain, data, options), (query, options, data)
+        assert plan.matcher.find_all(data, kernel.Stop()) == plain.find_all(data, kernel.Stop()), (query, data)
+    assert pieced > 500
+
+
+@native_only
+@pytest.mark.parametrize("pattern", [r"\.?\(\w{2}\w", r"a?\(\w{2}", r"(*NO_JIT)\(\w{2}"])
+@pytest.mark.parametrize("tail", ["\u00e9", "\u00e9" * 600])
+def test_matches_that_the_jit_would_skip_are_found(pattern, tail):
+    assert len(scan(compile_query(Query(pattern, regex=True)).matcher, f"12ABC(bABC{tail}".encode())) == 1
+
+
 def test_every_matching_line_holds_the_grams():
     random, checked = Random(SEED + 2), 0
     for _ in range(1500 * ROUNDS):

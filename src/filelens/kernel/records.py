@@ -86,6 +86,8 @@ class Program(NamedTuple):
     ascii_safe: bool = False
     """On ASCII text the regex means the same without Unicode rules."""
     multiline: bool = False
+    barriers: bytes = b""
+    """ASCII bytes that no match holds or looks past, so that a long line may be matched in pieces. Needs needles."""
 
 
 class Report(IntEnum):

@@ -11,7 +11,7 @@ from filelens.kernel.protocol import Matcher
 from filelens.kernel.records import Cased, Grams, Program
 from filelens.search.needles import MAX_NEEDLE_BYTES, choose_needles, members, stretches
 from filelens.search.query import MAX_PATTERN_CHARS, Query
-from filelens.search.syntax import LF, Parser, Run, Step, Unplannable, literal_runs
+from filelens.search.syntax import ASCII, LF, Parser, Run, Step, Unplannable, alphabet_of, literal_runs
 
 _SHORTEST_GRAM = 3
 _MAX_CLAUSES = 4
@@ -40,13 +40,15 @@ def compile_query(query: Query, planned: bool = True) -> Plan:
     ignore_case = _ignores_case(query)
     program, grams, needs_multiline = Program(_source(query, ignore_case), multiline=query.multiline), None, False
     if planned:
-        runs, ascii_safe = _read(query, ignore_case)
+        runs, ascii_safe, alphabet = _read(query, ignore_case)
         program = program._replace(ascii_safe=ascii_safe)
         runs = _within_lines(runs, query.multiline)
         if not (needs_multiline := not runs):
             needles, probes = choose_needles(runs, literal=not query.regex)
             exact = bool(probes) and _is_whole(query, runs[0])
-            program, grams = program._replace(needles=needles, probes=probes, exact=exact), _grams(runs, query)
+            barriers = members(ASCII & ~alphabet) if needles else b""
+            program = program._replace(needles=needles, probes=probes, exact=exact, barriers=barriers)
+            grams = _grams(runs, query)
     if query.regex and program.regex != query.pattern:
         # Judged alone first: wrapping would shift the place of an error, and could even mend `a)(b`.
         _matcher(Program(query.pattern))
@@ -97,14 +99,16 @@ def _source(query: Query, ignore_case: bool) -> str:
     return "(?i)" * ignore_case + _BOUNDARIES[query.boundary].format(source)
 
 
-def _read(query: Query, ignore_case: bool) -> tuple[list[Run], bool]:
+def _read(query: Query, ignore_case: bool) -> tuple[list[Run], bool, int]:
+    """Its runs, and what a Parser calls `ascii_safe` and `alphabet`."""
     if not query.regex:
-        return literal_runs(query.pattern, ignore_case), query.pattern.isascii()
+        runs = literal_runs(query.pattern, ignore_case)
+        return runs, query.pattern.isascii(), alphabet_of(runs)
     parser = Parser(query.pattern, ignore_case)
     try:
-        return parser.runs(), parser.ascii_safe
+        return parser.runs(), parser.ascii_safe, parser.alphabet
     except Unplannable:
-        return [(None,)], False
+        return [(None,)], False, ASCII
 
 
 def _within_lines(runs: list[Run], multiline: bool) -> list[Run]:

@@ -6,7 +6,8 @@ The reading may allow more than the regex does, never less. Syntax that it does 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 MAX_RUNS = 64
@@ -94,6 +95,10 @@ def literal_runs(text: str, ignore_case: bool) -> list[Run]:
     return [tuple(step for character in text for step in _character(character, ignore_case))]
 
 
+def alphabet_of(runs: list[Run]) -> int:
+    return reduce(or_, (step.mask if step else ASCII for run in runs for step in run), 0)
+
+
 def _joined(heads: list[Run], tails: list[Run]) -> list[Run]:
     too_many = len(heads) * len(tails) > MAX_RUNS and min(len(heads), len(tails)) > 1
     if too_many or len(heads[0]) + max(map(len, tails)) > _MAX_STEPS:
@@ -122,6 +127,8 @@ class Parser:
         self._ignore_case = ignore_case
         self.ascii_safe = pattern.isascii()
         """On ASCII text the pattern means the same without Unicode rules."""
+        self.alphabet = 0
+        """The mask of the ASCII bytes that a match may hold or look past."""
 
     @staticmethod
     def _unquote(found: re.Match[str]) -> str:
@@ -159,7 +166,11 @@ class Parser:
     def _sequence(self, depth: int) -> list[Run]:
         runs = _NOTHING
         while self._peek() not in ("", "|", ")"):
-            item = self._atom(depth)
+            if self._peek() == "(":
+                item = self._group(depth)
+            else:
+                item = self._atom()
+                self.alphabet |= alphabet_of(item)
             if self._peek() in "*+?{" and (found := self._take(_QUANTIFIER)):
                 sign, least, comma, most = found.groups()
                 if sign:
@@ -171,9 +182,7 @@ class Parser:
             runs = _joined(runs, item)
         return runs
 
-    def _atom(self, depth: int) -> list[Run]:
-        if self._peek() == "(":
-            return self._group(depth)
+    def _atom(self) -> list[Run]:
         character = self._next()
         if character in "*+?" or (character == "{" and self._take(r"[\d,\s]")):
             raise Unplannable
@@ -205,6 +214,7 @@ class Parser:
         runs = self._alternatives(depth + 1)
         self._next()
         self._ignore_case = outer
+        self.alphabet |= ASCII if found["look"] else 0
         return _NOTHING if found["look"] else runs
 
     def _escape(self) -> str | int | None:
