@@ -298,8 +298,8 @@ class Preparation:
             self._arriving.append((path, stat.S_ISDIR(status.st_mode)))
             if path in self._moved or stat.S_ISDIR(status.st_mode):
                 continue
-            can_hash = self._can_hash(path, status)
-            self._moved[path] = trees.fingerprint(self._disk, path) if can_hash else trees.size_mark(status)
+            mark = trees.file_mark if stat.S_ISREG(status.st_mode) else trees.fingerprint
+            self._moved[path] = mark(self._disk, path) if self._can_hash(path, status) else trees.size_mark(status)
 
     def _can_hash(self, path: bytes, status: os.stat_result) -> bool:
         """Counts it against the allowance if so."""

@@ -25,7 +25,7 @@ def main(argv: list[str]) -> int:
     shared.add_log_options(parser)
     options = parser.parse_intermixed_args(argv)
     arguments = _read_pairs(options.pairs)
-    with shared.open_toolbox(options) as toolbox:
+    with shared.open_toolbox(options, options.tool) as toolbox:
         reply = toolbox.run(options.tool, arguments)
     shared.print_text(reply.text, failure=reply.is_error)
     for media in reply.media:

@@ -226,15 +226,16 @@ def open_workspace(settings: Settings) -> Workspace:
 
 
 @contextmanager
-def open_toolbox(options: argparse.Namespace) -> Iterator[Toolbox]:
+def open_toolbox(options: argparse.Namespace, only_call: str | None = None) -> Iterator[Toolbox]:
     """Every tool, for a command that runs once, on the current directory unless a root is named."""
     from filelens.tools.registry import Toolbox
 
     start_logging(options)
     settings = read_settings(options, fallback=[os.curdir])._replace(resident=False)
+    tool_options = read_tool_options(options, ("all",))._replace(only_call=only_call)
     with (
         closing(open_workspace(settings)) as workspace,
-        closing(Toolbox(workspace, read_tool_options(options, ("all",)))) as toolbox,
+        closing(Toolbox(workspace, tool_options)) as toolbox,
     ):
         yield toolbox
 

@@ -28,6 +28,8 @@ class ToolOptions(NamedTuple):
     require_review: bool = False
     journal_size: int | None = None
     """In bytes; None for the journal's own default."""
+    only_call: str | None = None
+    """For a process that makes one call: its tool, so that the others need not be loaded."""
 
 
 class Answer(NamedTuple):

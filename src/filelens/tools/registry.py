@@ -6,7 +6,7 @@ import logging
 import os
 import reprlib
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -44,14 +44,20 @@ NO_ROOTS = (
 )
 
 
-def all_tools() -> dict[str, Tool]:
-    return {tool.name: tool for module in MODULES for tool in import_module(f"filelens.tools.{module}").TOOLS}
+def all_tools(until: Set[str] | None = None) -> dict[str, Tool]:
+    """With `until`, no more modules are imported once those tools are found."""
+    tools: dict[str, Tool] = {}
+    for module in MODULES:
+        tools |= {tool.name: tool for tool in import_module(f"filelens.tools.{module}").TOOLS}
+        if until and until <= tools.keys():
+            break
+    return tools
 
 
 def select_tools(options: ToolOptions) -> dict[str, Tool]:
     """The tools that `--tools` and `--require-review` ask for."""
-    known = all_tools()
     wanted = {*options.tools, *(["review"] if options.require_review else [])}
+    known = all_tools({options.only_call, *wanted - {"all", *GROUPS}} if options.only_call else None)
     if unknown := wanted - {"all", *GROUPS, *known}:
         raise InvalidArgument(
             f"--tools: no group or tool is called {', '.join(sorted(unknown))}. "

@@ -24,20 +24,22 @@ class Layout:
         self._renames: list[tuple[bytes, bytes]] = []
         self._naming: dict[bytes, list[int]] = {}
         self._above: set[bytes] = set()
+        self._named_above: dict[bytes, list[bytes]] = {}
 
     def rename(self, source: bytes, target: bytes) -> None:
         for path in (source, target):
             self._naming.setdefault(path, []).append(len(self._renames))
             self._above.update(upwards(path))
         self._renames.append((source, target))
+        self._named_above.clear()
 
     def origin(self, path: bytes, before: int | None = None) -> bytes | None:
         """Where the entry is now that will be at `path`, after all renames or before one. None if it will be empty."""
         before = len(self._renames) if before is None else before
         while earlier := [
-            (indexes[place - 1], above)
-            for above in upwards(path)
-            if (indexes := self._naming.get(above)) and (place := bisect_left(indexes, before))
+            (self._naming[above][place - 1], above)
+            for above in self._named_upwards(path)
+            if (place := bisect_left(self._naming[above], before))
         ]:
             before, above = max(earlier)
             source, target = self._renames[before]
@@ -50,8 +52,8 @@ class Layout:
         """Where what is at `path` ends up, once `after` renames have happened."""
         while later := [
             index
-            for above in upwards(path)
-            for index in self._naming.get(above, ())
+            for above in self._named_upwards(path)
+            for index in self._naming[above]
             if index >= after and self._renames[index][0] == above
         ]:
             source, target = self._renames[min(later)]
@@ -64,3 +66,10 @@ class Layout:
 
     def __len__(self) -> int:
         return len(self._renames)
+
+    def _named_upwards(self, path: bytes) -> list[bytes]:
+        """Those of `upwards(path)` that a rename names. A moved directory's files all ask the same."""
+        directory = split(path)[0]
+        if (named := self._named_above.get(directory)) is None:
+            named = self._named_above[directory] = [above for above in upwards(directory) if above in self._naming]
+        return [path, *named] if path in self._naming else named

@@ -63,14 +63,19 @@ def stat_mark(disk: Disk, top: bytes) -> str:
     return _BY_STAT + digest(b"%s\0%d %d\0" % stamp for stamp in stamps)
 
 
+def file_mark(disk: Disk, path: bytes) -> str:
+    """The `fingerprint` of what is known to be a regular file."""
+    with disk.opened(path) as descriptor:
+        return digest(chunks(descriptor))
+
+
 def fingerprint(disk: Disk, top: bytes) -> str:
     """Covers names, kinds, content and link targets, and no times or inodes, so it outlives a change and its undo."""
     marks = []
     for relative, status in walk(disk, top):
         path = join(top, relative)
         if stat.S_ISREG(status.st_mode):
-            with disk.opened(path) as descriptor:
-                mark = digest(chunks(descriptor))
+            mark = file_mark(disk, path)
             if not relative:
                 return mark
         else:

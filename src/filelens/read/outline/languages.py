@@ -6,7 +6,6 @@ import importlib
 import os
 import re
 from functools import cache
-from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelens.errors import FilelensError
@@ -79,6 +78,8 @@ def known_languages() -> str:
 
 @cache
 def load_grammar(language: Language, bindings: bool = False) -> Grammar:
+    from importlib.resources import files
+
     try:
         import tree_sitter
 
