@@ -9,6 +9,7 @@ Where that cannot be done the package installs without it, and uses its pure ker
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -19,19 +20,24 @@ from setuptools import Extension, setup
 
 ABI3 = os.environ.get("FILELENS_ABI3") == "1"
 SANITIZERS = os.environ.get("FILELENS_SANITIZE")
+REQUIRED = ABI3 or bool(SANITIZERS)
 
 
-def has_compiler() -> bool:
-    command = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
+def has_compiler(variable: str, usual: str) -> bool:
+    command = shlex.split(os.environ.get(variable) or sysconfig.get_config_var(variable) or usual)
     try:
         return subprocess.run([*command, "--version"], capture_output=True).returncode == 0
     except OSError:
         return False
 
 
-def has_pcre2() -> bool:
-    """pyproject.toml asks for it only where it has a wheel and the kernel has a port."""
-    return sys.platform != "win32" and any(metadata.distributions(name="pcre2"))
+def can_compile() -> bool:
+    """Decided beforehand, because a build requirement that fails to compile fails the whole install."""
+    has_port = sys.implementation.name == "cpython" and sys.platform in ("linux", "darwin")
+    if not (has_port and has_compiler("CC", "cc") and Path(sysconfig.get_path("include"), "Python.h").exists()):
+        return False
+    # pcre2 has no wheel from Python 3.15 on, and its own build takes more tools.
+    return sys.version_info < (3, 15) or (has_compiler("CXX", "c++") and shutil.which("make") is not None)
 
 
 def pcre2_file(name: str) -> Path:
@@ -39,10 +45,8 @@ def pcre2_file(name: str) -> Path:
 
 
 def native_kernel() -> list[Extension]:
-    required = ABI3 or bool(SANITIZERS)
-    if os.environ.get("FILELENS_NO_EXTENSION") == "1" or not (required or (has_pcre2() and has_compiler())):
-        print("filelens: building without the native kernel", file=sys.stderr)
-        return []
+    if not any(metadata.distributions(name="pcre2")):
+        return []  # This run only tells the installer what `setup_requires` holds.
 
     from Cython.Build import cythonize
 
@@ -62,11 +66,16 @@ def native_kernel() -> list[Extension]:
         py_limited_api=ABI3,
     )
     (extension,) = cythonize([extension], build_dir="build", include_path=["src"])
-    extension.optional = not required  # Set here because cythonize drops it.
+    extension.optional = not REQUIRED  # Set here because cythonize drops it.
     return [extension]
 
 
-setup(
-    ext_modules=native_kernel(),
-    options={"bdist_wheel": {"py_limited_api": f"cp3{sys.version_info.minor}"}} if ABI3 else {},
-)
+if os.environ.get("FILELENS_NO_EXTENSION") != "1" and (REQUIRED or can_compile()):
+    setup(
+        setup_requires=["pcre2==0.7.1"],
+        ext_modules=native_kernel(),
+        options={"bdist_wheel": {"py_limited_api": f"cp3{sys.version_info.minor}"}} if ABI3 else {},
+    )
+else:
+    print("filelens: building without the native kernel", file=sys.stderr)
+    setup()

@@ -1,7 +1,5 @@
 """Runs benchmark topics. A topic is a module of this package with a function `run(bench)`."""
 
-from __future__ import annotations
-
 import argparse
 import compileall
 import pkgutil

@@ -1,7 +1,5 @@
 """How far outlines agree with two independent judges: Python's `ast` and Universal Ctags."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re
@@ -57,7 +55,7 @@ def with_ast(paths: list[Path]) -> Agreement:
         try:
             with warnings.catch_warnings(action="ignore"):
                 judged = _ast_definitions(ast.parse(path.read_bytes()), "")
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             continue
         found = {
             (definition.qualified_name, definition.first_line, definition.last_line)

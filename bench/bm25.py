@@ -1,7 +1,5 @@
 """What ranking is compared with: BM25 over whole files, from the bm25s library, with English stop words and stems."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

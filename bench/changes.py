@@ -4,8 +4,6 @@ The rename works on a copy of --tree. Settings: symbol=WORD (one that over 1,000
 copy that exists already; every round puts its files back as they were.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Draws the manual's chart from its table of the ten queries: python -m bench.chart"""
 
-from __future__ import annotations
-
 import math
 import re
 from html import escape

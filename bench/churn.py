@@ -1,7 +1,5 @@
 """A generated tree, and seeded changes to it of each kind that an index could miss."""
 
-from __future__ import annotations
-
 import os
 import random
 import shutil

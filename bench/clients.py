@@ -1,7 +1,5 @@
 """Lean MCP clients, so that a timing holds the server's work and little of the client's."""
 
-from __future__ import annotations
-
 import http.client
 import itertools
 import json

@@ -1,7 +1,5 @@
 """Search with the files out of the page cache. Their names and inodes stay cached, so this needs no privilege."""
 
-from __future__ import annotations
-
 import os
 
 from bench.harness import FILELENS, WHOLE_ANSWER, Bench, print_table

@@ -3,8 +3,6 @@
 Settings: `rounds`, `seed`, `checkout` (how many files a git checkout changes; 0 skips it) and `mode`.
 """
 
-from __future__ import annotations
-
 import subprocess
 import time
 from collections import Counter

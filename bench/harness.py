@@ -1,7 +1,5 @@
 """What every topic shares: its inputs, servers to drive, timing, and tables of figures and targets."""
 
-from __future__ import annotations
-
 import os
 import platform
 import statistics
@@ -89,7 +87,7 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     for first, *rest in cells:
-        print("| " + " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) + " |")
+        print("| " + " | ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]) + " |")
     print(flush=True)
 
 

@@ -3,8 +3,6 @@
 `--set seconds=N` is the length of the load; the default is 60, or 10 with `--quick`.
 """
 
-from __future__ import annotations
-
 import random
 import statistics
 import time

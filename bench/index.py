@@ -3,8 +3,6 @@
 `--set parts=a,b` picks from PARTS, `--set xg=PATH` names xgrep, and `--set others=DIR,DIR` names more trees.
 """
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import time

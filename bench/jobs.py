@@ -1,7 +1,5 @@
 """A small and a large job for every tool, with the inputs that they need."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import random

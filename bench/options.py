@@ -1,7 +1,5 @@
 """Each search option on a small directory and on the whole tree, beside the ripgrep flags that do the same."""
 
-from __future__ import annotations
-
 from bench.harness import WHOLE_ANSWER, Bench, print_table
 from bench.queries import ripgrep, wait_for_index
 

@@ -1,7 +1,5 @@
 """The searches that the benchmarks time, and ripgrep as their yardstick and oracle."""
 
-from __future__ import annotations
-
 import re
 import statistics
 import subprocess

@@ -4,8 +4,6 @@ Two rules keep a question from matching itself. One that shares five words in a 
 words, if it has fewer) is dropped, and the files that the questions come from are left out of every ranking.
 """
 
-from __future__ import annotations
-
 import ast
 import email
 import hashlib

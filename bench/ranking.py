@@ -4,8 +4,6 @@ Settings: `corpora=DIR` (see bench/corpora.sh), `half=held-out|tuning`, `sets=NA
 keeps BM25's answers between runs, since indexing Linux for it takes minutes.
 """
 
-from __future__ import annotations
-
 import json
 import re
 import statistics

@@ -1,7 +1,5 @@
 """A huge log against `wc -l`, and names and trees against ripgrep. `--set parts=log,names` picks."""
 
-from __future__ import annotations
-
 import json
 import os
 import random

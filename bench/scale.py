@@ -1,7 +1,5 @@
 """Ten times the files. Each copy holds the first 8 KB of every file of the tree, to spare disk and page cache."""
 
-from __future__ import annotations
-
 import os
 import time
 from pathlib import Path

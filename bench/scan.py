@@ -1,7 +1,5 @@
 """Search with no index, beside ripgrep. `--set parts=a,b` picks from PARTS."""
 
-from __future__ import annotations
-
 import gzip
 import re
 from random import Random

@@ -3,8 +3,6 @@
 Settings: `minutes` (1), `rate` (rounds a second, 3), `seed` and `mode` (inotify or sweep).
 """
 
-from __future__ import annotations
-
 import random
 import re
 import statistics

@@ -1,7 +1,5 @@
 """How soon the server answers `initialize`, how soon `filelens grep` ends, and what the server adds to a call."""
 
-from __future__ import annotations
-
 import statistics
 import subprocess
 import sys

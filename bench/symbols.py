@@ -4,8 +4,6 @@ Settings: `corpora=DIR` (see bench/corpora.sh), `ctags=PATH`, `parts=agreement,f
 most files drawn from each tree.
 """
 
-from __future__ import annotations
-
 import random
 import re
 import statistics

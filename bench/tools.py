@@ -3,8 +3,6 @@
 Settings: `reference=PATH` names mcp-server-filesystem, and `only=TOOL,TOOL` picks tools.
 """
 
-from __future__ import annotations
-
 import json
 import shutil
 import statistics

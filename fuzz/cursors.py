@@ -1,7 +1,5 @@
 """Cursors: a token gives back its position, and a forged one neither breaks a tool nor gets past the rules."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress

@@ -1,12 +1,7 @@
 """How a target reads its input: fields between separators, so that a mutation moves one and leaves the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import TypeVar
-
-T = TypeVar("T")
 
 SEPARATOR = b"\x1e"
 
@@ -25,7 +20,7 @@ class Choices:
     def __init__(self, data: bytes) -> None:
         self._bytes = iter(data)
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         return options[next(self._bytes, 0) % len(options)]
 
     def flag(self) -> bool:

@@ -3,8 +3,6 @@
 Under scripts/fuzz it is built with sanitizers, which add the property that no access strays.
 """
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Callable
@@ -46,7 +44,7 @@ def check(directory: Path, data: bytes) -> bool:
     part = choices.pick((_twins, _twins, _places, partial(_files, directory), _names, _table))
     try:
         return part(choices, pattern, text)
-    except (InvalidArgument, TooHard):
+    except InvalidArgument, TooHard:
         return False
 
 

@@ -1,7 +1,5 @@
 """Paths of any text: printing is reversible, and what passes the gate is what the system would open, and allowed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager

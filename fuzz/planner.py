@@ -1,7 +1,5 @@
 """The planner, on any pattern text: a plan changes no answer, and its grams rule out no line that matches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Rule files of any content: an ignore rule's verdict is git's, and a deny file hides at least as much."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess

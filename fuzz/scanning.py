@@ -1,7 +1,5 @@
 """What the planner and kernel targets share: a query and options from some choices, and a scan's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from filelens.kernel import kernel

@@ -1,10 +1,8 @@
-"""Runs the MCP project's conformance suite and its Inspector against a fresh server. Needs Node 22 or later.
+"""Runs the MCP project's conformance suite and its Inspector against a fresh server. Needs Node.js 26.
 
 npm install --prefix DIR @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/inspector@2.19.0
 .venv/bin/python scripts/check_protocol.py DIR
 """
-
-from __future__ import annotations
 
 import asyncio
 import json

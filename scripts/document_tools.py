@@ -1,7 +1,5 @@
 """Rewrites the reference half of docs/tools.md from the tools' declarations."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

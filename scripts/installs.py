@@ -1,7 +1,5 @@
 """The routes by which users get filelens. Each is tried in an environment of its own, outside the checkout."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import subprocess
@@ -54,11 +52,6 @@ def install(route: Route, python: str, scratch: Path, environment: dict[str, str
 def check(route: Route, python: str, scratch: Path) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("FILELENS_", "PYTHON"))}
     environment |= {"FILELENS_STATE_DIR": str(scratch / "state")} | ({} if route.compiler else {"CC": "false"})
-    # From 3.15 on, pcre2 has no wheel to build the extension with.
-    if route.artifact in (SDIST, None) and subprocess.call(
-        [python, "-c", "import sys; exit(sys.version_info >= (3, 15))"]
-    ):
-        route = route._replace(kernel="pure")
     command = install(route, python, scratch, environment)
     version = subprocess.check_output([*command, "--version"], env=environment, text=True).strip()
     (scratch / "root").mkdir()

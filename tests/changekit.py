@@ -1,7 +1,5 @@
 """What the tests of changes share: a picture of a tree, git as a judge, and other platforms' conditions."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

@@ -1,7 +1,5 @@
 """Fixtures for every layer: an isolated home, a tree made from a dict, and tools called in-process."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Calls tools in-process and takes their replies apart."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Helpers for tests of the workspace: what it shows by each route, and what git says."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from pathlib import Path

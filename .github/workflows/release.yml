@@ -21,8 +21,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
-      - run: pipx run "cibuildwheel>=3" --output-dir dist
+          python-version-file: .python-version
+      - run: pipx run "cibuildwheel>=4.4" --output-dir dist
       - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.os }}
@@ -32,7 +32,10 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run build
+      - uses: actions/setup-python@v5
+        with:
+          python-version-file: .python-version
+      - run: pip install build && python -m build
         env:
           FILELENS_NO_EXTENSION: "1"
       - name: Check that the tag is the package's version

@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: scripts/lint
 
   hardening:
@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: sudo apt-get update -qq && sudo apt-get install -qq ripgrep gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
       - run: scripts/sanitize
       - run: scripts/check-neon
@@ -36,7 +36,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14]
-        python: ["3.11", "3.14"]
+        python: ["3.14", "3.15"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -44,6 +44,9 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - name: Install the programs that tests compare with
         run: |
           if [ "$RUNNER_OS" = Linux ]; then
@@ -53,6 +56,8 @@ jobs:
           fi
           npm install --global @modelcontextprotocol/server-filesystem@2026.8.31
       - run: scripts/test
+        env:
+          PYTHON: python${{ matrix.python }}
 
   installs:
     runs-on: ubuntu-24.04
@@ -63,7 +68,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: scripts/build
       - run: scripts/check-installs
 
@@ -73,7 +78,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: pip install .
       - run: filelens call read_files_grep search_string=filelens-mcp glob=pyproject.toml --root . | findstr /b pyproject.toml
         shell: cmd

@@ -1,7 +1,5 @@
 """Diffs, with git as the judge."""
 
-from __future__ import annotations
-
 import os
 import random
 

@@ -1,7 +1,5 @@
 """Moving, copying and deleting, on one file system and across two."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """Fails each changing system call in turn, and dies at each: the tree must end wholly old or wholly new."""
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil

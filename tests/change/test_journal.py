@@ -1,7 +1,5 @@
 """Undo, the journal's limits and format, and the two commands."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

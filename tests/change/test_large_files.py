@@ -1,7 +1,5 @@
 """Large files are streamed, and must behave as those that are held in memory."""
 
-from __future__ import annotations
-
 import gc
 import os
 import random

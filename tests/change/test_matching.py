@@ -1,7 +1,5 @@
 """Where an edit lands, what it forgives, and what it says when it cannot be placed."""
 
-from __future__ import annotations
-
 import random
 
 import pytest

@@ -1,7 +1,5 @@
 """Random changes against a plain model of each, and then their undos."""
 
-from __future__ import annotations
-
 import os
 import random
 import shutil

@@ -3,8 +3,6 @@
 What a system lacks is taken away before filelens is imported, so each runs in a process of its own.
 """
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Changes by a user whom modes and owners bind. Under root, the test gives up its rights for the while."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """replace_in_files, and that searches see every change at once."""
 
-from __future__ import annotations
-
 import shutil
 
 import pytest

@@ -1,7 +1,5 @@
 """No change writes outside the writable roots or to what is blocked, and none makes blocked content readable."""
 
-from __future__ import annotations
-
 import subprocess
 
 import pytest

@@ -1,7 +1,5 @@
 """write_file and edit_file on files as people save them."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import random
@@ -36,7 +34,7 @@ def test_an_edit_changes_only_its_span(serve, root, codec, bom, named, accents):
             lines = [f"{accents}<{number}>{accents} " for number in range(6)]
 
             def saved(lines=lines, endings=endings):
-                return bom + "".join(map(str.__add__, lines, endings)).encode(codec)
+                return bom + "".join(map(str.__add__, lines, endings, strict=False)).encode(codec)
 
             (root / "f").write_bytes(before := saved())
             first = rng.randrange(5)

@@ -1,7 +1,5 @@
 """Changes from many threads and servers wait their turn."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

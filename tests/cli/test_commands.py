@@ -52,7 +52,7 @@ def test_options_become_settings(home):
     assert (settings.writable, settings.read_only) == (("/a", f"{home}/b", "/c", "/d"), ("/e", "/f"))
     assert (settings.deny, settings.allow, settings.ignore_files) == (("*.pem", f"{home}/keys"), ("dist/",), ("x", "y"))
     assert (settings.gitignore, settings.index, settings.index_memory, settings.threads) == ("off", False, 2 << 20, 3)
-    assert options.read_tool_options(given) == (("lens", "undo"), 900, False, 1 << 20)
+    assert options.read_tool_options(given) == (("lens", "undo"), 900, False, 1 << 20, None)
 
 
 def test_the_environment_gives_roots_only_when_the_options_do_not(monkeypatch):

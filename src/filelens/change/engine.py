@@ -1,7 +1,5 @@
 """One server's way to change files: take a turn, apply a plan as a transaction, undo, and repair after a crash."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

@@ -1,7 +1,5 @@
 """Reads the files that a change starts from, and notes what would show that one has changed since."""
 
-from __future__ import annotations
-
 import io
 import os
 import time

@@ -1,7 +1,5 @@
 """What a change would do, as a plain value. It holds no lock, so it can wait for a person's approval."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -117,7 +115,7 @@ class Restore(NamedTuple):
         return f"restore {self.display}"
 
 
-Step = Write | MakeDirectory | RemoveDirectory | Move | Delete | Restore
+type Step = Write | MakeDirectory | RemoveDirectory | Move | Delete | Restore
 
 
 class Plan(NamedTuple):

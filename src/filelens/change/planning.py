@@ -1,7 +1,5 @@
 """Makes the plan for each kind of request. It reads, and changes nothing."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterable, Sequence

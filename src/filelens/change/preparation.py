@@ -1,7 +1,5 @@
 """Judges a plan by today's roots, rules and files, and declares its steps to a transaction. Nothing changes here."""
 
-from __future__ import annotations
-
 import os
 import stat
 

@@ -1,7 +1,5 @@
 """Plans a replacement across a tree: the search engine finds the files, and its matcher the spans in each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 
@@ -23,7 +21,7 @@ from filelens.workspace.workspace import Workspace
 _REFERENCE = re.compile(rb"\$(?:(\$)|(\d+)|\{(\w+)\})")
 _LISTED_FILES = 10
 
-Expand = Callable[[bytes, tuple[int, ...]], bytes]
+type Expand = Callable[[bytes, tuple[int, ...]], bytes]
 """From a text and a match's spans in it to what replaces the match."""
 
 

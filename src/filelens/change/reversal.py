@@ -1,7 +1,5 @@
 """How to take a change back: gathered while it is made, stored in the journal, and read back as a plan."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`filelens call`: runs one tool and prints its reply."""
 
-from __future__ import annotations
-
 import sys
 
 from filelens.cli import options as shared

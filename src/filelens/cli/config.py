@@ -1,7 +1,5 @@
 """`filelens config`: prints what an MCP client's configuration file needs."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

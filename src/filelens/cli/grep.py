@@ -1,7 +1,5 @@
 """`filelens grep`: the server's search from a shell, with ripgrep's common flags."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

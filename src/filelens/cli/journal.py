@@ -1,7 +1,5 @@
 """`filelens history` lists the journal's changes, and `filelens undo` takes one back."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The options that sub-commands share, and how they and the environment become settings."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """`filelens schemas`: prints the tools' declarations."""
 
-from __future__ import annotations
-
 import json
 
 from filelens.cli import options as shared

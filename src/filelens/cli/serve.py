@@ -1,7 +1,5 @@
 """`filelens serve`: checks what can be checked quickly, starts to list the roots, and only then imports the SDK."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import os

@@ -4,8 +4,6 @@ Where the system has no `dir_fd`, an anchor is only a path. Each thing is then o
 handle is asked where it really is.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import stat as modes

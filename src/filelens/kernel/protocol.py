@@ -1,7 +1,5 @@
 """What both kernels provide. Paths are relative to an anchor, and no call follows a link."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Protocol
 

@@ -4,8 +4,6 @@ A *name list* is one bytes object of names or relative paths, each ended by NUL.
 objects wherever there is one entry per file.
 """
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ LINE_STRIDE = 1 << 16
 
 CHAIN_NEEDLES, CHAIN_POSITIONS, CHAIN_CLASSES = 8, 48, 24
 
-Grams = list[list[bytes]]
+type Grams = list[list[bytes]]
 """What a matching line must contain: from every inner list, at least one of its strings, ignoring ASCII case."""
 
 ELLIPSIS = "\u2026".encode()

@@ -1,7 +1,5 @@
 """Every entry below a folder in path order, from any point on, so that a later page never redoes an earlier one."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +10,7 @@ from filelens.workspace.walk import Folder
 
 _BATCH_BYTES = 1 << 16
 
-Filter = Callable[[bytes], bytes]
+type Filter = Callable[[bytes], bytes]
 """From a name list to the part of it that is wanted."""
 
 

@@ -1,7 +1,5 @@
 """What kind of text a file holds: its encoding and its line endings."""
 
-from __future__ import annotations
-
 import codecs
 from typing import NamedTuple
 

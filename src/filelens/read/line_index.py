@@ -1,7 +1,5 @@
 """Where a file's lines start, from one running count of newlines for each 64 KiB, made only as far as needed."""
 
-from __future__ import annotations
-
 import threading
 from array import array
 from bisect import bisect_left

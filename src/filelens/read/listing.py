@@ -1,7 +1,5 @@
 """A directory listing with sizes, made lazily: a page costs only the directories and files that it shows."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The files in which a project declares itself, and the names of what each one depends on."""
 
-from __future__ import annotations
-
 import json
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """What kind of thing a file that is not text holds, by its first bytes or else its name."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Live sizes and times of many paths at once, and the order that they give."""
 
-from __future__ import annotations
-
 import struct
 import sys
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """A run of a file's lines, decoded and numbered, as far as it fits in a given number of characters."""
 
-from __future__ import annotations
-
 import codecs
 from typing import NamedTuple
 

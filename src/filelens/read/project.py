@@ -1,7 +1,5 @@
 """What a root is built with, judged from the visible manifests in its top three levels."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Iterator
@@ -108,7 +106,7 @@ def _manifests(workspace: Workspace, root: Root) -> Iterator[tuple[bytes, Manife
         directory, depth = waiting.popleft()
         try:
             folder = workspace.children(workspace.locate(directory))
-        except (FilelensError, OSError):
+        except FilelensError, OSError:
             continue
         for name, manifest in manifests_among(folder.files):
             yield os.path.join(directory, name), manifest

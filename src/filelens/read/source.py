@@ -1,7 +1,5 @@
 """An open file as reading sees it: its bytes by offset, its stamp, its encoding, and whether it is text."""
 
-from __future__ import annotations
-
 import os
 from typing import Self
 

@@ -1,7 +1,5 @@
 """The one rule for turning a file's bytes into text: UTF-8, or what its BOM says, unless a codec is named."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Iterator
 from functools import cache
@@ -57,7 +55,7 @@ def named_codec(encoding: str | None) -> str | None:
         if name not in _NOT_FOR_FILES:
             "\n".encode(name)  # Refuses codecs such as zlib and rot13.
             return name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         pass
     raise InvalidArgument(
         f"Unknown text encoding {encoding[:80]!r}. Use auto, or a codec such as utf-8, utf-16, cp1252 or shift_jis."

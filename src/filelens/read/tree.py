@@ -1,7 +1,5 @@
 """A folder as JSON that always fits: filled a level at a time, with what does not fit folded into counts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from json.encoder import encode_basestring

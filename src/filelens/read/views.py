@@ -1,7 +1,5 @@
 """Ways of showing one file, each of which can be read a page at a time from any position that it gave."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,7 +9,7 @@ from filelens.read.line_index import LineIndex
 from filelens.read.pages import Page, Position, Style, read_page
 from filelens.read.source import Source
 
-Span = tuple[int, int | None]
+type Span = tuple[int, int | None]
 """A first and a last line, counted from 1; None for the end of the file."""
 
 _QUICK_COUNT_BYTES = 16 << 20

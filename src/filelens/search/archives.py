@@ -1,7 +1,5 @@
 """Compressed files as streams of their members, in bounded memory."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import lzma
@@ -29,7 +27,7 @@ class Decompressed(Protocol):
     def read1(self, size: int, /) -> bytes: ...
 
 
-Open = Callable[[], AbstractContextManager[Decompressed]]
+type Open = Callable[[], AbstractContextManager[Decompressed]]
 
 
 class _XzReader:

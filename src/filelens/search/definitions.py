@@ -1,7 +1,5 @@
 """`output=definitions`: a scan finds the files with a line that may define a matching name, and those are parsed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -67,7 +65,7 @@ class DefinitionSearch:
         fancy = query.regex and _NOT_EMBEDDABLE.search(query.pattern)
         self._uses_shapes = not fancy and len(query.pattern) <= _LONGEST_EMBEDDED
 
-    def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows, None, None]:
+    def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows]:
         candidates = (candidate for targets in batches for candidate in self._candidates(targets, resume, tally))
         tasks = (partial(self._file_rows, path, numbers) for path, numbers in candidates)
         threads = self._scanner.workspace.settings.threads

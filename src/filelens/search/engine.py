@@ -1,7 +1,5 @@
 """One search from start to end: which files it covers, in what order, and how far it got."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -97,7 +95,7 @@ class Search:
         listed = self._survey.targets() if isinstance(self._survey, CatalogSurvey) else ()
         return not any(len(self._filtered(targets, self._survey)) for targets in listed)
 
-    def __iter__(self) -> Generator[Rows, None, None]:
+    def __iter__(self) -> Generator[Rows]:
         try:
             with searching(self._workspace, self.location.root, self.tally), closing(self._rows()) as found:
                 yield from found if self.query.max_results is None else self._at_most(found, self.query.max_results)
@@ -109,7 +107,7 @@ class Search:
         if self._caller.is_set():
             raise Cancelled
 
-    def _rows(self) -> Generator[Rows, None, None]:
+    def _rows(self) -> Generator[Rows]:
         if self.query.output == "definitions":
             from filelens.search.definitions import DefinitionSearch
 

@@ -1,7 +1,5 @@
 """Keeps each root's index built, in the background: after start-up and after searches, and never otherwise."""
 
-from __future__ import annotations
-
 import threading
 import time
 import weakref

@@ -1,7 +1,5 @@
 """Rows as the lines that grep prints."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from filelens.search.query import Query

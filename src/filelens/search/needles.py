@@ -1,7 +1,5 @@
 """Chooses, from the runs that a match can be, what the kernel's SIMD pass should look for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Turns a query into a matcher for the kernel and the strings that the index can rule files out by."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a search asks for. Every tool that searches content, and the command line, builds one of these."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a search left out, in words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
@@ -12,7 +10,7 @@ from filelens.workspace.walk import Skipped
 
 _NAMED = 5
 
-ShowPaths = Callable[[list[bytes]], list[str]]
+type ShowPaths = Callable[[list[bytes]], list[str]]
 
 
 def _named(problems: list[Problem], show_paths: ShowPaths) -> str:

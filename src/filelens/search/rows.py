@@ -1,17 +1,13 @@
 """What a search yields: rows of hits, where to go on from, and what it had to leave out."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from filelens.kernel.records import Place
 
 MEMBER_MARK = b"!/"
-
-_T = TypeVar("_T")
 
 
 class Resume(NamedTuple):
@@ -49,9 +45,9 @@ class Rows(NamedTuple):
     def lines(self) -> list[str]:
         return self.text.decode(errors="replace").split("\n")[: len(self.marks)]
 
-    def each_row(self, by_file: Iterable[_T]) -> Iterator[_T]:
+    def each_row[T](self, by_file: Iterable[T]) -> Iterator[T]:
         """From a value for each file to one for each row."""
-        return chain.from_iterable(map(repeat, by_file, self.row_counts))
+        return chain.from_iterable(map(repeat, by_file, self.row_counts, strict=True))
 
     def file_of(self, row: int) -> int:
         return bisect_right(list(accumulate(self.row_counts)), row)

@@ -1,7 +1,5 @@
 """Cuts a search's targets into units of work, and runs them on several threads with their rows kept in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cache, partial
@@ -27,7 +25,7 @@ _UNITS_PER_THREAD = 3
 _UNITS_AHEAD = 48
 _TOP = Resume()
 
-_Unit = Callable[[Tally], Iterator[Rows]]
+type _Unit = Callable[[Tally], Iterator[Rows]]
 
 
 @cache
@@ -64,7 +62,7 @@ class Scanner:
         tally.interrupted = self.stop.is_set()
         return tally.interrupted
 
-    def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows, None, None]:
+    def rows(self, batches: Iterable[Targets], resume: Resume, tally: Tally) -> Generator[Rows]:
         units = (unit for targets in batches for unit in self._units(targets, resume, tally))
         tasks, ahead = (partial(self._begin, unit) for unit in units), _UNITS_AHEAD + 8 * self._threads
         with closing(in_order(tasks, self._threads, ahead)) as begun:

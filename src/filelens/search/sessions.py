@@ -1,7 +1,5 @@
 """Searches that run in the background and keep what they find, within limits of number, memory and idleness."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 import time
@@ -21,7 +19,7 @@ IDLE_SECONDS = 600.0
 
 _RESULT_OVERHEAD = 64
 
-Work = Generator[list[str], None, list[str]]
+type Work = Generator[list[str], None, list[str]]
 """Yields results, each as JSON, and returns remarks on what it left out."""
 
 

@@ -1,7 +1,5 @@
 """Searching text that has to be decoded or decompressed first, a stretch of whole lines at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING

@@ -3,8 +3,6 @@
 The reading may allow more than the regex does, never less. Syntax that it does not know raises Unplannable.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache, reduce
 from operator import or_
@@ -34,7 +32,7 @@ class Step(NamedTuple):
     """Any number of these, or none."""
 
 
-Run = tuple[Step | None, ...]
+type Run = tuple[Step | None, ...]
 """Steps that follow one another; None is a stretch about which nothing is known."""
 
 _UNKNOWN: list[Run] = [(None,)]

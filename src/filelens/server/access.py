@@ -1,7 +1,5 @@
 """How the HTTP server is reached: its socket, its address, and the two tokens."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

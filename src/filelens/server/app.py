@@ -3,8 +3,6 @@
 Results are plain dicts in wire form: the SDK validates them on the way out, so models would do the same work twice.
 """
 
-from __future__ import annotations
-
 import base64
 import logging
 import reprlib
@@ -29,7 +27,7 @@ log = logging.getLogger(__name__)
 
 RESOURCE_NOT_FOUND = -32002
 
-Result = dict[str, Any] | types.InputRequiredResult
+type Result = dict[str, Any] | types.InputRequiredResult
 
 _COMPLETE = {"resultType": "complete"}
 _UNCACHED = {**_COMPLETE, "ttlMs": 0, "cacheScope": "private"}

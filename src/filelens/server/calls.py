@@ -1,7 +1,5 @@
 """Runs blocking tools for the event loop: threads, cancellation, progress, and questions to the client's user."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import secrets
@@ -31,8 +29,8 @@ CHANGE_GRACE_SECONDS = 3.0
 _QUICK_SECONDS = 0.002
 _FORM = "form"
 
-Context = ServerRequestContext[Any]
-Outcome = Reply | types.InputRequiredResult
+type Context = ServerRequestContext[Any]
+type Outcome = Reply | types.InputRequiredResult
 
 
 @dataclass(eq=False)

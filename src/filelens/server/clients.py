@@ -1,7 +1,5 @@
 """The configuration file that each MCP client needs in order to start or reach filelens."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

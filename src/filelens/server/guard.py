@@ -1,7 +1,5 @@
 """The one check in front of every HTTP route: Host, Origin, token and size, in that order."""
 
-from __future__ import annotations
-
 import hmac
 import logging
 

@@ -1,7 +1,5 @@
 """Streamable HTTP at `/mcp`, the web UI and `/health`, behind the guard, on uvicorn."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress

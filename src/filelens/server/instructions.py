@@ -1,7 +1,5 @@
 """What the server tells a model about itself: its roots, and which tool serves which need."""
 
-from __future__ import annotations
-
 from filelens.tools.registry import Toolbox
 from filelens.workspace.paths import display
 

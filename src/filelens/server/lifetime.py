@@ -1,7 +1,5 @@
 """A server from start to end: its transports, its signals, and the order in which it shuts down."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import signal

@@ -4,8 +4,6 @@ The SDK's own stdio transport goes through a thread three times a message, which
 Streams that the loop cannot watch (a regular file, anything on Windows) are read on a thread and written in place.
 """
 
-from __future__ import annotations
-
 import asyncio
 import os
 import stat

@@ -1,7 +1,5 @@
 """The `workspace://` resources. Each is JSON, and obeys the same rules as the tools."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import partial

@@ -4,8 +4,6 @@ On the handshake revisions the server asks once, and again when told of a change
 notice, so there every call first asks for them.
 """
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os

@@ -1,7 +1,5 @@
 """The stdio transport: one JSON-RPC message a line, as the pair of streams that the SDK's server runs on."""
 
-from __future__ import annotations
-
 import asyncio
 import codecs
 import json

@@ -1,7 +1,5 @@
 """Puts a plan before a person, waits, and words their answer. Shared by the review tools and `--require-review`."""
 
-from __future__ import annotations
-
 import json
 from bisect import bisect_right
 from functools import partial

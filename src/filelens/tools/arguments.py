@@ -1,7 +1,5 @@
 """Reads a call's arguments by their declared types, forgiving the slips that models and shells make."""
 
-from __future__ import annotations
-
 import json
 import re
 import reprlib
@@ -122,7 +120,7 @@ def _parse_json(raw: Any) -> Any:
     if isinstance(raw, str) and raw.lstrip().startswith(("[", "{")):
         try:
             return json.loads(raw, strict=False)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     return raw
 

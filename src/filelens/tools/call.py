@@ -1,11 +1,9 @@
 """What a handler is given: the one call that it serves, and what all of a server's calls share."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from filelens.tools import cursor
 
@@ -15,7 +13,6 @@ if TYPE_CHECKING:
     from filelens.kernel.protocol import Stop
     from filelens.workspace.workspace import Workspace
 
-T = TypeVar("T")
 
 SMALLEST_BUDGET = 500
 
@@ -40,7 +37,7 @@ class Answer(NamedTuple):
     content: dict[str, Any]
 
 
-Elicit = Callable[[str, dict[str, Any]], "Future[Answer]"]
+type Elicit = Callable[[str, dict[str, Any]], Future[Answer]]
 """Shows a message and a form, given as a schema. The answer may outlast the call; cancel the future to withdraw."""
 
 
@@ -53,7 +50,7 @@ class Services:
         self._made: dict[type, Any] = {}
         self._lock = threading.RLock()
 
-    def get(self, kind: type[T], make: Callable[[Services], T] | None = None) -> T:
+    def get[T](self, kind: type[T], make: Callable[[Services], T] | None = None) -> T:
         """The server's `kind`: on first use `make(self)`, or else `kind()`."""
         if kind not in self._made:
             with self._lock:

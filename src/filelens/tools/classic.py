@@ -1,7 +1,5 @@
 """The names and formats of the reference filesystem server and its descendants, over the same machinery."""
 
-from __future__ import annotations
-
 from itertools import chain
 from urllib.parse import quote
 

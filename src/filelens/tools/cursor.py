@@ -3,8 +3,6 @@
 The checksum catches a mangled or misplaced token. It is no secret: treat a position as the caller's input.
 """
 
-from __future__ import annotations
-
 import base64
 import io
 from collections.abc import Mapping, Sequence
@@ -13,7 +11,7 @@ from typing import Any
 
 from filelens.errors import InvalidArgument
 
-Field = int | bytes | str
+type Field = int | bytes | str
 
 _CHECK_BYTES = 6
 # A model has to copy the token, so it is short: a field's first byte holds its kind and, below _LONG, its length.

@@ -6,8 +6,6 @@ A module of tools ends with `TOOLS = (...)` and is named in `registry.MODULES`:
     def count_lines(call: Call, *, path: str, blank: bool) -> str: ...
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
     from filelens.tools.call import Call
     from filelens.tools.reply import Reply
 
-Handler = Callable[..., "Reply | str"]
+type Handler = Callable[..., Reply | str]
 """A blocking function of the `Call` and, by keyword, every declared parameter."""
 
 JSON_TYPES: dict[type, str] = {str: "string", int: "integer", bool: "boolean", dict: "object"}

@@ -1,7 +1,5 @@
 """Fitting views of files into a reply: one file with the whole budget, or several that share it."""
 
-from __future__ import annotations
-
 import struct
 import zlib
 from collections.abc import Callable, Sequence

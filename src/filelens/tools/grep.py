@@ -1,7 +1,5 @@
 """The tools that search inside files, and the search options that they share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from filelens.errors import InvalidArgument

@@ -1,7 +1,5 @@
 """`grounding_search`: the passages that best answer a question, fitted into the reply."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from filelens.search.listing import with_prefix

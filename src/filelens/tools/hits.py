@@ -1,7 +1,5 @@
 """A search as one reply: its lines up to the budget, and the cursor that goes on from there."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterator
 from contextlib import closing

@@ -1,7 +1,5 @@
 """`get_file_info`: a path's metadata, what kind of text it holds, and for a root how it is served."""
 
-from __future__ import annotations
-
 import stat as modes
 from contextlib import suppress
 
@@ -17,7 +15,7 @@ from filelens.tools.declaration import Param, tool
 from filelens.tools.reading import line_index
 from filelens.workspace.location import Location
 
-Facts = dict[str, object]
+type Facts = dict[str, object]
 
 
 @tool(

@@ -1,7 +1,5 @@
 """`list_dir`, `search_files` and `directory_tree`: what lies below a directory, as lines or as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from filelens.errors import Cancelled, InvalidArgument

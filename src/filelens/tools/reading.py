@@ -1,7 +1,5 @@
 """`read_file` and `read_file_range`: which part of a file their arguments ask for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which tools exist and which a server offers, and the one way to run them from any front end."""
 
-from __future__ import annotations
-
 import logging
 import os
 import reprlib

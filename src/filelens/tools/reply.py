@@ -1,7 +1,5 @@
 """What a tool answers with: its text or media, the closing bracket line, and fitting both into the budget."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The tools that propose a change to a person and write it once approved. Neither can give the approval."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from filelens.change import planning
@@ -107,7 +105,7 @@ def _plan_revision(call: Call, path: str, edit: Edit, last: Revision) -> Plan:
     except NotFound as first_failure:
         try:
             return attempts[1]()
-        except (NotFound, InvalidArgument):
+        except NotFound, InvalidArgument:
             raise first_failure from None
 
 

@@ -1,13 +1,11 @@
 """The tools' declarations in the dialects of MCP and of the model vendors' function calling."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from filelens.tools.declaration import Tool, object_schema
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 
 def _for_gemini(tool: Tool) -> Schema:

@@ -1,7 +1,5 @@
 """The `sessions` group: start a search, page through it while it runs, stop it. Every reply is JSON."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator

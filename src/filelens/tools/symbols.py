@@ -1,7 +1,5 @@
 """What `read_file` answers for `outline` and `symbol`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from filelens.errors import Cancelled, NotFound

@@ -1,7 +1,5 @@
 """The tools that change files. Each makes a plan; `change` applies it and words the reply."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 

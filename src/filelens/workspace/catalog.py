@@ -4,8 +4,6 @@ Changes are found by inotify where its events can be trusted, and otherwise by c
 is a set of folders to list again.
 """
 
-from __future__ import annotations
-
 import os
 import struct
 import sys

@@ -1,7 +1,5 @@
 """Refuses a change that would make a blocked file readable, by judging the tree as it would stand afterwards."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +21,7 @@ from filelens.workspace.walk import Folder, Walk, list_one
 if TYPE_CHECKING:
     from filelens.workspace.workspace import Workspace
 
-Moves = Sequence[tuple[bytes, bytes | None]]
+type Moves = Sequence[tuple[bytes, bytes | None]]
 """Absolute sources and destinations, in the order that they happen. No destination means a deletion."""
 
 _CATALOG_SECONDS = 1.0

@@ -1,7 +1,5 @@
 """Names for kinds of file, as globs over file names. The names follow ripgrep's where it has one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from filelens.errors import InvalidArgument

@@ -4,8 +4,6 @@ Beneath a root each directory is opened from its parent's descriptor without fol
 resolved here, so the path that was judged is the path that is held. Outside the roots only links are read.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import stat as modes

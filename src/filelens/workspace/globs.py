@@ -4,8 +4,6 @@ A glob with no `/` matches a name at any depth; one with a `/` matches the path 
 that ends in `/` is a directory's. Whatever lies below an excluded directory is excluded too.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

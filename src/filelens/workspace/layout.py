@@ -1,7 +1,5 @@
 """The tree as it will be after some renames that have not happened yet, so that later steps can build on earlier."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What the gate hands back: a path that passed, held by the open directory that it lies in."""
 
-from __future__ import annotations
-
 import errno
 import io
 import os

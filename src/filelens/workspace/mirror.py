@@ -1,7 +1,5 @@
 """The catalog's copy of the tree: lists again the folders that are marked, and passes the difference to the table."""
 
-from __future__ import annotations
-
 import time
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING

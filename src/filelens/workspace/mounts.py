@@ -1,7 +1,5 @@
 """Which file systems lie under a root on Linux, and whether every change to them passes through this kernel."""
 
-from __future__ import annotations
-
 import re
 
 from filelens.workspace.paths import as_directory

@@ -1,7 +1,5 @@
 """Paths as text: how they are printed, and how what a caller typed is read back into bytes."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

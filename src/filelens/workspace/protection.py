@@ -1,7 +1,5 @@
 """What no tool may change, though it may be read: read-only roots, and the files that the rules come from."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from filelens.errors import AccessDenied

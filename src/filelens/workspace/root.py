@@ -1,7 +1,5 @@
 """One served directory, held open, and followed when another directory takes its place."""
 
-from __future__ import annotations
-
 import os
 import threading
 from typing import TYPE_CHECKING

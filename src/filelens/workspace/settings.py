@@ -1,7 +1,5 @@
 """What the operator chose: the roots, the rules and the search resources."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import NamedTuple

@@ -4,19 +4,16 @@ Such a change is safe before and after. But a read that overlaps it could judge 
 the new one, or meet the tree half-way, so what it found must not be shown.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from filelens.errors import Cancelled, FilelensError
 
 if TYPE_CHECKING:
     from filelens.kernel.protocol import Stop
 
-T = TypeVar("T")
 
 _TRIES = 4
 _POLL_SECONDS = 0.02
@@ -51,7 +48,7 @@ class Shifts:
         if self._count != mark:
             raise FilelensError(_OVERLAPPED)
 
-    def undisturbed(self, read: Callable[[], T], stop: Stop) -> T:
+    def undisturbed[T](self, read: Callable[[], T], stop: Stop) -> T:
         """The outcome of a read that no shift overlapped. Even its error could tell something of a blocked file."""
         for _ in range(_TRIES):
             mark = self.mark(stop)

@@ -1,7 +1,5 @@
 """Names that are not quite the one on disk: another case, another Unicode form, another space, or a slip."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 

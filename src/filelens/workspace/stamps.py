@@ -1,7 +1,5 @@
 """When a stat can be trusted to show the next change."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,7 +1,5 @@
 """A fresh view of everything visible below one directory, from the catalog or from a walk of its own."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

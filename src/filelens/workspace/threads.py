@@ -3,20 +3,15 @@
 The caller works too, so a single task costs no hand-over, and a call makes progress however busy the pool is.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 _AHEAD_PER_THREAD = 8
 
 
-class _Task(Generic[T]):
+class _Task[T]:
     result: T
 
     def __init__(self, work: Callable[[], T]) -> None:
@@ -39,7 +34,7 @@ class _Task(Generic[T]):
             return self.result
 
 
-def _run_next(waiting: deque[_Task[T]]) -> bool:
+def _run_next[T](waiting: deque[_Task[T]]) -> bool:
     try:
         task = waiting.popleft()
     except IndexError:
@@ -71,7 +66,7 @@ class _Pool:
 _pool = _Pool()
 
 
-def in_order(tasks: Iterable[Callable[[], T]], threads: int, ahead: int = 0) -> Generator[T, None, None]:
+def in_order[T](tasks: Iterable[Callable[[], T]], threads: int, ahead: int = 0) -> Generator[T]:
     """Yields each task's result, running at most `ahead` tasks past the one awaited.
 
     Closing the generator drops the tasks that have not begun.

@@ -4,8 +4,6 @@ No step here is taken once per file. A directory's names stay one bytes object, 
 the names that they pick are judged.
 """
 
-from __future__ import annotations
-
 import errno
 from bisect import bisect_left
 from collections.abc import Iterator

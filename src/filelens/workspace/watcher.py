@@ -4,8 +4,6 @@ The kernel queues an event before the call that made the change returns, so one 
 Nothing reads the queue in between: an idle server has no thread to wake.
 """
 
-from __future__ import annotations
-
 import ctypes
 import errno
 import fcntl

@@ -1,7 +1,5 @@
 """Windows' path rules, as pure functions, so that they are tested on every system."""
 
-from __future__ import annotations
-
 import ntpath
 
 from filelens.errors import InvalidArgument

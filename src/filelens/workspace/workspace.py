@@ -1,7 +1,5 @@
 """The served directories, and the only way from a caller's path to what lies in them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -129,7 +127,7 @@ class Workspace:
                 try:
                     anchor = Anchor(paths.real(text) if text else b"")
                     anchor.path = paths.real(anchor.stored_path())
-                except (OSError, ValueError, FilelensError):
+                except OSError, ValueError, FilelensError:
                     missing.append(text)
                 else:
                     found[paths.as_directory(anchor.path)] = anchor, can_write

@@ -1,7 +1,5 @@
 """What a review needs from any way of asking a person."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Protocol
 
@@ -17,4 +15,4 @@ class Question(Protocol):
     def withdraw(self) -> None: ...
 
 
-Asker = Callable[[Proposal], Question]
+type Asker = Callable[[Proposal], Question]

@@ -1,7 +1,5 @@
 """A server's reviews: finding them, and keeping their number and memory bounded."""
 
-from __future__ import annotations
-
 import threading
 
 from filelens.change.review.proposal import Proposal

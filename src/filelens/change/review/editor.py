@@ -1,7 +1,5 @@
 """Asks in an editor's diff view. The two files lie in the state directory, where no tool can reach them."""
 
-from __future__ import annotations
-
 import io
 import os
 import shlex

@@ -1,7 +1,5 @@
 """Asks through a form in the person's MCP client."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -13,7 +11,7 @@ from filelens.errors import FilelensError, InvalidArgument
 
 MOST_FORM_CHARS = 100_000
 
-ShowForm = Callable[[str, dict[str, Any]], Future[Any]]
+type ShowForm = Callable[[str, dict[str, Any]], Future[Any]]
 """From a message and a schema to the action (`accept`, `decline` or `cancel`) and the form's content."""
 
 # Some clients accept a form by themselves when it asks for nothing, so approval is a required field with no default.

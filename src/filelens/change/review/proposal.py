@@ -1,7 +1,5 @@
 """A plan as a person sees it, and the way from the text that they edited back to a plan."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Mapping

@@ -1,20 +1,15 @@
 """The life of one review. A verdict belongs to one revision, is given once, and exists only in memory."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from filelens.change.plan import Plan
 from filelens.change.review.asking import Asker, Question
 from filelens.change.review.proposal import Action, Proposal, Verdict
 from filelens.errors import Cancelled, FilelensError
 from filelens.kernel.protocol import Stop
-
-T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _UNANSWERED = Verdict(Action.PENDING)
@@ -127,7 +122,7 @@ class Review:
                 self.current = Revision(proposal, self.current.number + 1, request)
             return self.current
 
-    def commit(self, apply: Callable[[Plan], T]) -> T:
+    def commit[T](self, apply: Callable[[Plan], T]) -> T:
         """Hands the approved plan to `apply`. An attempt that fails changes nothing, and may be repeated."""
         with self._lock:
             self.require_open()

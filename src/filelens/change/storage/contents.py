@@ -1,7 +1,5 @@
 """Builds a file's new content beside it, and tells whether the old content is still what was read."""
 
-from __future__ import annotations
-
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Reads and changes entries by absolute path, reaching each one from a base directory without following a link."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

@@ -3,8 +3,6 @@
 It is one SQLite database, beside a directory of what was deleted. docs/changes.md describes the format.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -40,7 +38,7 @@ _COLUMNS = "id, time, tool, summary, roots, is_undo, undone"
 # No digits or vowels: no client reads an id as a number, and none spells a word.
 _ID_LETTERS = "bcdfghjkmnpqrstvwxyz"
 
-Statement = tuple[str, Sequence[Any]]
+type Statement = tuple[str, Sequence[Any]]
 
 
 class Entry(NamedTuple):

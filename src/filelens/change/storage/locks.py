@@ -1,7 +1,5 @@
 """Makes changes take turns, across threads and processes. The system frees every lock here when its holder dies."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sqlite3

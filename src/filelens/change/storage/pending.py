@@ -4,8 +4,6 @@ Every change is a list of renames. Whether one has happened shows in where its i
 them, and settling may itself be interrupted and repeated.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 from dataclasses import dataclass, field
@@ -107,7 +105,7 @@ def _unrename(disk: Disk, rename: Rename) -> list[bytes]:
         return []
     try:
         disk.rename(rename.target, rename.source)
-    except (FileExistsError, FileNotFoundError, NotADirectoryError):
+    except FileExistsError, FileNotFoundError, NotADirectoryError:
         return [rename.target]
     return []
 

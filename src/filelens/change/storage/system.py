@@ -3,17 +3,12 @@
 Tests replace `call` to fail, or die at, the Nth one.
 """
 
-from __future__ import annotations
-
 import ctypes
 import errno
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 NO_REPLACE = 1
 EXCHANGE = 2
@@ -31,7 +26,7 @@ syncfs: Any = getattr(_libc, "syncfs", None)
 _sync_file_range: Any = getattr(_libc, "sync_file_range", None)
 
 
-def call(function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+def call[**P, T](function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
     return function(*arguments, **keywords)
 
 

@@ -5,8 +5,6 @@ journalled, made and flushed. Whatever they displace waits under a scratch name 
 rollback needs no free space.
 """
 
-from __future__ import annotations
-
 import errno
 import logging
 import os

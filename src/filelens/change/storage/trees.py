@@ -1,7 +1,5 @@
 """Work on a whole entry, be it a file, a link or a directory: walking, fingerprints, copying and discarding."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import hashlib

@@ -4,8 +4,6 @@ difflib alone is quadratic on large or repetitive input, so it only sees the sma
 occur equally often on both sides, in an order that both agree on.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence

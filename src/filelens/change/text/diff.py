@@ -1,7 +1,5 @@
 """Unified diffs as `git apply` reads them. Only the lines round each splice are looked at, and only on demand."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +11,7 @@ from filelens.change.text.splices import Splice, between, spliced
 CONTEXT = 3
 
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\\x7f]')
-_Row = tuple[bytes, bytes]
+type _Row = tuple[bytes, bytes]
 """A mark (space, minus or plus) and a line."""
 
 

@@ -1,7 +1,5 @@
 """A file's text as UTF-8, whatever it is saved in, and the way back from a change in that text to the file's bytes."""
 
-from __future__ import annotations
-
 import codecs
 from collections import Counter
 from collections.abc import Sequence

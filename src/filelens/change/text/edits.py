@@ -1,7 +1,5 @@
 """Turns `replace this text with that` into splices, or into an error that says why the place is in doubt."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import islice

@@ -4,8 +4,6 @@ Both texts are stripped line by line, so that one substring search finds every c
 much has to be forgiven, and only the best grade counts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property

@@ -1,10 +1,8 @@
 """Works out how a quoted block's indentation differs from the file's, and applies that to new lines."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
-Reindent = Callable[[bytes], bytes]
+type Reindent = Callable[[bytes], bytes]
 """From an indentation as the caller writes it to the file's."""
 
 _TAB_WIDTHS = (4, 8, 2, 3)

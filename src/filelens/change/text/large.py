@@ -1,7 +1,5 @@
 """A text too large to be worth holding: it is read where it is looked at, and answers to the methods of bytes."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from collections.abc import Callable, Iterator
@@ -76,7 +74,7 @@ class LargeText:
         return -1
 
 
-Text = bytes | LargeText
+type Text = bytes | LargeText
 
 
 def chunks_of(text: Text) -> Iterator[bytes]:

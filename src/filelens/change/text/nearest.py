@@ -1,7 +1,5 @@
 """After a miss, finds the lines that the caller most likely meant. Rare words narrow the file to a few windows."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from difflib import SequenceMatcher

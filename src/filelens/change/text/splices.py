@@ -1,7 +1,5 @@
 """A change to bytes as the spans that it replaces, so that its cost follows the change and not the file."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate

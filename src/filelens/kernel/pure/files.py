@@ -1,7 +1,5 @@
 """What the pure kernel asks of the file system: listings, stamps and bytes."""
 
-from __future__ import annotations
-
 import codecs
 import errno
 import os

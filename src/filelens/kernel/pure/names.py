@@ -1,7 +1,5 @@
 """Lists of paths: filtering them, and keeping a root's files in order."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence

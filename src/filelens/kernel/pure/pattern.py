@@ -1,7 +1,5 @@
 """A program's two stages in pure Python: needles find candidates, and the `regex` package confirms them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
@@ -145,7 +143,7 @@ class Regex:
         except regex.error as error:
             message, position = error.msg, error.pos or 0  # type: ignore[attr-defined]
             raise ValueError(message, min(position, len(self._source))) from None
-        except (RecursionError, OverflowError):
+        except RecursionError, OverflowError:
             raise ValueError("the pattern is too large", 0) from None
 
     def spans(self, data: bytes, stop: Stop, most: int | None = None) -> Iterator[tuple[int, ...]]:

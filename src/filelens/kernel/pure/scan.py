@@ -1,7 +1,5 @@
 """Scanning files and text for matching lines, with their context."""
 
-from __future__ import annotations
-
 import codecs
 import errno
 import os
@@ -288,7 +286,7 @@ class Matcher:
             for start, end, _, _ in scan.selected():
                 for span in self.regex.spans(text[start : scan.content_end(start, end)], stop):
                     found.append(tuple(edge if edge < 0 else start + edge for edge in span))
-        except (TimeoutError, GaveUp):
+        except TimeoutError, GaveUp:
             return None
         return found
 

@@ -1,7 +1,5 @@
 """The flag and deadline that long work polls."""
 
-from __future__ import annotations
-
 import math
 import time
 

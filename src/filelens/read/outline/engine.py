@@ -1,7 +1,5 @@
 """Parses a file and lists its definitions, nested and in order. Broken syntax gives whatever still parses."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple

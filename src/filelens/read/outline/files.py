@@ -1,7 +1,5 @@
 """Definitions of an open file, whatever its encoding."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from filelens.kernel.protocol import Stop

@@ -1,7 +1,5 @@
 """Which grammar and queries serve which file, and loading them on first use."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Finds definitions by the name that a person would give: `total`, `Cart.total`, `Cart::total` or a heading."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

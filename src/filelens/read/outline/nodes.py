@@ -1,7 +1,5 @@
 """Reads one definition off its syntax tree: its name, where it starts and ends, and its signature."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Runs a grammar and its query over a source, starting afresh where a syntax error has swallowed what follows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

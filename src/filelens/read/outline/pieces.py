@@ -4,8 +4,6 @@ A search then parses only the pieces that hold its lines, a huge header never be
 baffles the grammar spoils only its own piece. A file is always cut in the same places, whatever is sought in it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Rewrites that make a source quicker or surer to parse. Each leaves every line where it was."""
 
-from __future__ import annotations
-
 import re
 
 from filelens.read.outline.languages import CPP, PYTHON, TYPESCRIPT, C, Language

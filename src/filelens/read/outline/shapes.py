@@ -4,8 +4,6 @@ A shape may pass lines that define nothing, but never drops one that does: `pyth
 real trees. Shapes keep to the syntax that PCRE2 and `re` share, and hold no capturing group.
 """
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

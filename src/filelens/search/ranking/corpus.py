@@ -1,7 +1,5 @@
 """The files that one question is put to, and the few things that ranking asks the kernel about them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -30,7 +28,7 @@ _COMMON_SHARE = 0.3
 _HASHED_BYTES = 1 << 16
 _ROWS_BYTES = 1 << 20
 
-Numbers = NDArray[np.int64]
+type Numbers = NDArray[np.int64]
 """Files, by their place in path order."""
 
 

@@ -1,7 +1,5 @@
 """Hands freed memory back to the system after a question on a large tree."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 

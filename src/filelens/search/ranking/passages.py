@@ -1,7 +1,5 @@
 """Chooses the lines to show: the definition round the best line, or a window that keeps to definitions' edges."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Answers a question in three narrowing passes: a shortlist, counts of each term, and then the lines themselves."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from contextlib import suppress
@@ -163,7 +161,7 @@ def _answer(
             if source.is_binary():
                 return None
             text = utf8_text(source)
-    except (FilelensError, OSError):
+    except FilelensError, OSError:
         return Problem(path, "")
     definitions: list[Definition] = []
     # Without definitions, a passage is a window round the line.

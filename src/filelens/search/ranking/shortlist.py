@@ -1,7 +1,5 @@
 """The first pass: from every file to a few hundred, by which terms each holds and which its path names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -46,7 +44,7 @@ def shortlist(corpus: Corpus, terms: Sequence[Term], stop: Stop) -> Shortlist:
         in_path[in_name] += weight / 2
     for pair in _pairs(terms, holders):
         count, holding = corpus.confirmed_holders(pair, stop)
-        in_text[holding] += float(rarity(np.array(count), files)) / 2
+        in_text[holding] += float(rarity(count, files)) / 2
         pairs_held[holding] += 1 / _MOST_PAIRS
     order = np.argsort(-(in_text + in_path), kind="stable")[:_SIZED_FILES]
     sized = [corpus.path(number) for number in order.tolist()]

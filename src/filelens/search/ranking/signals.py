@@ -3,8 +3,6 @@
 The weights were fitted on the tuning half of the questions in `bench/questions.py`, then rounded.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 
 from filelens.search.ranking.terms import Term, words_of
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 WEIGHTS = {
     "frequency": 5.0,
@@ -55,7 +53,7 @@ class Hits(NamedTuple):
     texts: list[str]
 
 
-def rarity(holders: Floats, files: int) -> Floats:
+def rarity(holders: Floats | float, files: int) -> Floats:
     """BM25's inverse document frequency."""
     return np.asarray(np.log1p((files - np.minimum(holders, files) + 0.5) / (holders + 0.5)))
 
@@ -77,7 +75,7 @@ class Judge:
     def frequency(self, counts: Floats, sizes: Floats) -> Floats:
         """BM25 over matching lines, for a row of counts a file."""
         damping = 0.6 + 0.4 * sizes / _TYPICAL_FILE_BYTES
-        return (counts / (counts + damping[:, None])) @ self.weights
+        return np.asarray(counts / (counts + damping[:, None]) @ self.weights)
 
     def path_signals(self, path: str) -> dict[str, float]:
         folder, _, name = path.rpartition("/")

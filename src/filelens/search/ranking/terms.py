@@ -1,7 +1,5 @@
 """Turns a question into terms. Each is a regex for a word in any inflection, also inside an identifier."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

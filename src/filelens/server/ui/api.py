@@ -1,7 +1,5 @@
 """Makes JSON routes of blocking functions. Like a tool's handler, each takes a `Call` and its arguments by name."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from collections.abc import Callable
@@ -19,8 +17,8 @@ from filelens.tools.call import Call
 from filelens.tools.declaration import Param
 from filelens.tools.registry import Toolbox, explain
 
-Json = dict[str, Any]
-Handler = Callable[..., Json]
+type Json = dict[str, Any]
+type Handler = Callable[..., Json]
 
 _STATUS = {AccessDenied: 403, NotFound: 404, Outdated: 409, FilelensError: 400}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -68,7 +66,7 @@ class Api:
 def _parsed(body: bytes) -> Json:
     try:
         given = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         given = None
     if not isinstance(given, dict):
         raise InvalidArgument("The request's body must be a JSON object.")

@@ -1,7 +1,5 @@
 """The UI's routes, and the headers that confine its page. The guard in front has checked the token by now."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The Connect page: a configuration for each client that matches this server, and the tools' schemas."""
 
-from __future__ import annotations
-
 import json
 
 from filelens.server.access import Endpoint

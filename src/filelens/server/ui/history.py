@@ -1,7 +1,5 @@
 """The History page: the journal's latest changes, and a person's undo."""
 
-from __future__ import annotations
-
 from filelens.server.ui.api import Json
 from filelens.tools.call import Call
 from filelens.tools.declaration import Param

@@ -1,7 +1,5 @@
 """The Reviews page: what waits for a person, and their answer."""
 
-from __future__ import annotations
-
 from filelens.change.plan import Write
 from filelens.change.review.desk import Desk
 from filelens.change.review.proposal import Action, Proposal, is_editable, remark_on, text_of, with_endings_of

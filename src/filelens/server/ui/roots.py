@@ -1,7 +1,5 @@
 """The Roots page: what is served, how far each index has got, and the server's settings."""
 
-from __future__ import annotations
-
 from filelens import __version__
 from filelens.kernel import kernel
 from filelens.search.index import describe_index

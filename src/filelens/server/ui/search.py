@@ -1,7 +1,5 @@
 """The Search page: the first hits of a query, and a file's lines, each cut into plain and matching pieces."""
 
-from __future__ import annotations
-
 import time
 from itertools import pairwise
 from typing import Any
@@ -52,7 +50,7 @@ def find_hits(call: Call, *, path: str, glob: list[str], **asked: Any) -> Json:
     prefix, marker = call.workspace.display_prefix(location.root), _Marker(query, call.stop)
     files: dict[bytes, list[Json]] = {}
     for rows in found:
-        names = (name for name, count in zip(rows.paths, rows.row_counts, strict=True) for _ in range(count))
+        names = rows.each_row(rows.paths)
         for name, number, line in zip(names, rows.numbers, rows.lines, strict=True):
             files.setdefault(name, []).append({"line": number, "pieces": marker.pieces(line)})
     remarks = shortfalls(search, lambda names: [display(prefix + name) for name in names])

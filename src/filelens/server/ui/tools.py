@@ -1,7 +1,5 @@
 """The Tools page: the declarations that an agent is given, and calls made on an agent's terms."""
 
-from __future__ import annotations
-
 import base64
 import time
 

@@ -1,7 +1,5 @@
 """The names and rules that need no configuration."""
 
-from __future__ import annotations
-
 from filelens.workspace.rules.ruleset import Kind, RuleSet
 
 GIT = b".git"

@@ -1,7 +1,5 @@
 """Reads rule files, and keeps each one's parsed form for as long as the file stays the same."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time
@@ -51,7 +49,7 @@ class RuleFiles:
             content = read_small(at, status.st_size)
             stamp = stamp_of(status)
             self.unread.discard(path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except OSError as error:
             if kind is not Kind.DENY and isinstance(error, PermissionError):

@@ -3,8 +3,6 @@
 git is run only for what cannot be known without it, and never so that a repository's config could run a program.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import threading
@@ -117,7 +115,7 @@ class Repository:
             done = subprocess.run(
                 [*command, *arguments], env=variables, input=b"", capture_output=True, timeout=_GIT_SECONDS, check=True
             )
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             return None
         return done.stdout
 

@@ -1,7 +1,5 @@
 """Patterns over single names: which names in a directory any of them matches, and which rule decides for one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """Builds scopes: from the operator's flags, from what lies above a root, and from each directory's rule files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable
 from functools import cached_property

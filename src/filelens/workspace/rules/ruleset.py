@@ -1,7 +1,5 @@
 """One source of rules, parsed, and how far each of its patterns has matched on the way down to a directory."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +10,7 @@ from filelens.workspace.paths import fold
 from filelens.workspace.rules.names import NameSet, Rule
 from filelens.workspace.rules.wildmatch import Segment, escape, translate
 
-Position = tuple[int, int]
+type Position = tuple[int, int]
 """A pattern's number, and how many of its segments lie behind."""
 
 _PLAIN_NAME = re.compile(rb"[\w.+-]+")  # Most lines of most files, and quick to take as they are.

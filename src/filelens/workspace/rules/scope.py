@@ -3,8 +3,6 @@
 A scope holds no path, so the thousands of directories where the rules stand the same share one.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

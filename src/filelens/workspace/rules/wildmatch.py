@@ -3,12 +3,10 @@
 No regex made here backtracks more than quadratically in a name's length, and `**` needs no regex at all.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 
-Segment = bytes | tuple[bytes, ...] | None
+type Segment = bytes | tuple[bytes, ...] | None
 """A literal name; the parts of a regex over a name; or None for any number of directories."""
 
 CHARACTER = rb"(?:[^\x80-\xbf/][\x80-\xbf]*+)"
@@ -19,8 +17,7 @@ _GLOBSTAR_BEFORE: dict[str, list[Segment]] = {"/": [None], "\\/": [_ANY_NAME, No
 _SPECIAL = re.compile(rb"[*?\[\\]")
 _GLUED_STARS = re.compile(rb"([^*?\[\\]*[^*?\[\\/])\*\*+(?:/\*\*+)*(?:/(.*))?", re.DOTALL)
 _CLASS_ITEM = r"\[:[^\]]*:\]|(?:\\.|[^\\])(?:-(?:\\.|[^\\\]]))?"
-# An atomic group, since a possessive repeat of a group matches wrongly before Python 3.11.5.
-_TOKEN = re.compile(rf"\*+|\[[!^]?+(?>{_CLASS_ITEM})(?>(?:(?!\])(?:{_CLASS_ITEM}))*)\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(rf"\*+|\[[!^]?+(?>{_CLASS_ITEM})(?:(?!\])(?:{_CLASS_ITEM}))*+\]|\\.|.", re.DOTALL)
 _POSIX_CLASSES = {
     "alnum": rb"[0-9A-Za-z]",
     "alpha": rb"[A-Za-z]",
