@@ -1,4 +1,8 @@
-"""Ten times the files. Each copy holds the first 8 KB of every file of the tree, to spare disk and page cache."""
+"""Ten times the files.
+
+Each copy holds the first 8 KB of every third file of the tree, so that ten fit in the page cache as one does.
+Otherwise the disk is what gets measured.
+"""
 
 import os
 import time
@@ -12,7 +16,7 @@ _KEPT_BYTES = 8192
 
 
 def _copy(bench: Bench, top: Path, copies: int) -> None:
-    for name in ripgrep(bench.rg, bench.tree, "--files")[1].splitlines():
+    for name in sorted(ripgrep(bench.rg, bench.tree, "--files")[1].splitlines())[::3]:
         with (bench.tree / name).open("rb") as file:
             head = file.read(_KEPT_BYTES)
         for number in range(copies):
