@@ -28,9 +28,12 @@ def _parser() -> argparse.ArgumentParser:
     parser = new_parser(
         "grep",
         "Search files and print path:N:text. The status is 0 with a match, 1 with none, 2 after an error.",
+        add_help=False,
     )
-    parser.add_argument("words", metavar="PATTERN [PATH...]", nargs="*", help="a Perl regex, then files or directories")
-    add = parser.add_argument
+    # An argument added to the parser itself, and not to a group, makes Python 3.14 import its colour themes.
+    add = parser.add_argument_group("the search").add_argument
+    add("words", metavar="PATTERN [PATH...]", nargs="*", help="a Perl regex, then files or directories")
+    add("-h", "--help", action="help", help="show this help message and exit")
     add(
         "-e",
         "--regexp",

@@ -20,7 +20,9 @@ MEGABYTE = 1 << 20
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8124
 
 
-def new_parser(command: str, description: str, epilog: str | None = None) -> argparse.ArgumentParser:
+def new_parser(
+    command: str, description: str, epilog: str | None = None, *, add_help: bool = True
+) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         f"filelens {command}".strip(),
         description=description,
@@ -28,6 +30,7 @@ def new_parser(command: str, description: str, epilog: str | None = None) -> arg
         # Left to find a width, argparse imports shutil and asks the terminal again for every option that is added.
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=78),
         allow_abbrev=False,
+        add_help=add_help,
     )
 
 
