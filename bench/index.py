@@ -29,6 +29,7 @@ def _random_words(bench: Bench, tree: Path, client: StdioClient) -> None:
 
 
 def queries(bench: Bench) -> None:
+    ripgrep(bench.rg, bench.tree, "-F", "warm the page cache")
     with bench.serve(bench.tree, *WHOLE_ANSWER) as client:
         started = time.perf_counter()
         wait_for_index(client)

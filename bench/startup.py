@@ -47,9 +47,8 @@ def _start_up(bench: Bench, small: Path) -> None:
     }
     if bench.given_tree:
         trials["initialize, large tree"] = lambda: initialize(bench.tree)
-    if bench.given_tree:
         subprocess.run([*FILELENS, "grep", "-c", "warm the page cache", bench.tree], stdout=subprocess.DEVNULL)
-    rounds = [[trial() for trial in trials.values()] for _ in range(3 if bench.quick else 7)]
+    rounds = [[trial() for trial in trials.values()] for _ in range(3 if bench.quick else 21)]
     ms = {name: statistics.median(times) * 1000 for name, *times in zip(trials, *rounds, strict=True)}
     print_table(["from the start of the process", "ms"], ms.items())
     bench.target("grep beyond Python", ms["filelens grep, 200 files"] - ms["starting Python"], " ms", at_most=80)
