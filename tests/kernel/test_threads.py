@@ -47,7 +47,7 @@ def test_a_stop_reaches_scans_on_other_threads():
     def work(number):
         if number == 0:
             return parent.set(after=0.05)
-        return matcher.find_all(b"x y " * 5000, kernel.Stop(1, parent))
+        return matcher.find_all(b"x y " * 50_000, kernel.Stop(1, parent))
 
     assert together(work) == [None] * THREADS
 

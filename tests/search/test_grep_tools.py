@@ -173,13 +173,13 @@ def test_a_forged_cursor_reaches_nothing_new(serve, path):
 
 
 def test_a_runaway_pattern_stops_with_what_it_found(serve):
-    client = serve({"a": "x y1\n", "b": "x y " * 5000 + "\n"})
+    client = serve({"a": "x y1\n", "b": "x y " * 50_000 + "\n"})
     text = grep(client, r".*x.*y(?=\d)", regex=True, timeout_ms=300)
     assert text.startswith("a:1:x y1\n[timed out after 300 ms")
 
 
 def test_cancelling_ends_a_runaway_pattern(serve):
-    toolbox = serve({"b": "x y " * 5000}).toolbox
+    toolbox = serve({"b": "x y " * 50_000}).toolbox
     call = toolbox.new_call()
     threading.Timer(0.1, call.stop.set).start()
     started = time.monotonic()
@@ -270,5 +270,5 @@ def test_a_cut_reply_tells_of_a_bad_archive_member_before_the_cut(serve, root):
 
 @pytest.mark.skipif(not kernel.NATIVE, reason="the pure kernel scans one file at a time")
 def test_a_cut_reply_says_that_an_earlier_file_timed_out(serve):
-    client = serve({"a": "x y " * 5000, "b" * 40: "x y1\n" * 500}, max_chars=500, threads=2)
+    client = serve({"a": "x y " * 50_000, "b" * 40: "x y1\n" * 500}, max_chars=500, threads=2)
     assert "timed out" in client.ok("read_files_grep", search_string=r".*x.*y(?=\d)", regex=True, timeout_ms=300).note

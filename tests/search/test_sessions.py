@@ -49,7 +49,7 @@ def test_literal_search_and_bad_patterns(serve):
 
 
 def test_stopping_keeps_what_was_found_while_others_run(serve):
-    client = serve({"a": "x y1\n", "b": "x y " * 5000}, threads=1)
+    client = serve({"a": "x y1\n", "b": "x y " * 50_000}, threads=1)
     slow = ask(client, "start_search", **RUNAWAY)
     assert not slow["is_complete"]
     finished(client, pattern="y1", search_type="content")
