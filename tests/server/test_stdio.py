@@ -6,6 +6,8 @@ import json
 import os
 import signal
 import subprocess
+import sys
+from itertools import count
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -14,6 +16,7 @@ from mcp import Client, StdioServerParameters
 from toolclient import put_files
 from wire import FILELENS, PATIENCE, PROBED, hello, message, started, text_of, tool_call
 
+from filelens.kernel import kernel
 from filelens.server import pipes
 
 
@@ -185,3 +188,19 @@ def test_the_sdk_client_completes_a_conversation_with_the_installed_command(tree
             assert (await client.call_tool("read_file", {"path": "../x"})).is_error
 
     asyncio.run(asyncio.wait_for(converse(), PATIENCE))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify")
+@pytest.mark.parametrize("flags", [[], ["--no-index"]])
+def test_a_new_server_is_fresh_before_and_after_it_starts_watching(tmp_path, flags):
+    top = put_files(tmp_path, {f"root/d{number % 20}/f{number}": "hay\n" for number in range(1100)})
+    patience, watched = kernel.Stop(PATIENCE), 0
+    with started([*FILELENS, top / "root", *flags], top) as wire:
+        wire.initialize()
+        for turn in count():
+            (top / f"root/d3/new{turn}").write_text(f"needle {turn}.\n")
+            assert wire.call("read_files_grep", search_string=f"needle {turn}.") == f"d3/new{turn}:1:needle {turn}."
+            watched += "freshness: inotify" in wire.call("get_file_info", path=".")
+            if watched == 2 or patience.is_set():
+                break
+    assert watched == 2

@@ -26,7 +26,7 @@ _GATHER_SECONDS = 0.1
 _POLL_SECONDS = 0.02
 _SLICE_SECONDS = 0.25
 _PATIENCE_SECONDS = 0.5
-_HEAD_START_SECONDS = 0.25
+_HEAD_START_SECONDS = 0.2
 _SWEEP_SECONDS = 5.0
 # How old a change must be before a stamp can vouch for the file: events cover the gap where there are any.
 _SETTLE_SECONDS = {"inotify": 0.05, "sweep": 2.5}
@@ -101,6 +101,8 @@ class _Indexer:
         workspace, again = self._workspace(), 0.0
         roots = workspace.roots if workspace else []
         _list_new(roots, kernel.Stop())
+        if unwatched := [root for root in roots if root.catalog.defers_watching]:
+            self._start_watching(unwatched)
         roots = [root for root in roots if _is_covered(root)]
         if asked and self._sweep_is_due():
             began = time.monotonic()
@@ -114,6 +116,15 @@ class _Indexer:
                 if root.catalog.table.state().waiting:
                     again = max(again, _SETTLE_SECONDS[root.catalog.mode])
         return again
+
+    def _start_watching(self, roots: list[Root]) -> None:
+        """After the first search, if one is under way and ends soon."""
+        patience = kernel.Stop(_PATIENCE_SECONDS)
+        while self._searches and not patience.is_set():
+            time.sleep(_POLL_SECONDS)
+        for root in roots:
+            root.catalog.defers_watching = False
+        _list_new(roots, kernel.Stop())
 
     def _build(self, root: Root, spent_elsewhere: int) -> None:
         finished, last_whole_slice = False, time.monotonic()
@@ -144,7 +155,9 @@ def _indexer(workspace: Workspace) -> _Indexer:
 
 
 def start_listing(workspace: Workspace) -> None:
-    """A head start for the first call. It slows start-up, so it is brief however large the tree."""
+    """A head start for the first call, before `start_indexing`. It slows start-up, so it is brief on any tree."""
+    for root in workspace.roots:
+        root.catalog.defers_watching = True
     work = partial(_list_new, workspace.roots, kernel.Stop(_HEAD_START_SECONDS))
     threading.Thread(target=work, name="filelens-list", daemon=True).start()
 

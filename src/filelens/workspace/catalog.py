@@ -40,6 +40,8 @@ _STAMP = struct.Struct("4Q")
 class Catalog:
     def __init__(self, root: Root) -> None:
         self.table = kernel.FileTable(root.settings.index_memory)
+        self.defers_watching = False
+        """While set, changes are found by stamps, which spares a call the time that adding every watch takes."""
         self._root = root
         self._mirror = Mirror(root, self.table)
         self._anchor: Anchor | None = None
@@ -98,7 +100,7 @@ class Catalog:
         try:
             anchor = self._find_changes(root_scope)
             self._relist(stop)
-            if self._may_watch and not self._watcher and len(self.table) >= SMALL_TREE:
+            if self._may_watch and not (self._watcher or self.defers_watching) and len(self.table) >= SMALL_TREE:
                 self._start_watching(anchor)
                 self._relist(stop)
             if self._watcher and contents:
