@@ -99,9 +99,10 @@ def ripgrep_hits(bench: Bench, top: Path, pattern: str) -> list[str]:
 
 def indexed_share(client: StdioClient, mode: str) -> float:
     facts = dict(line.partition(": ")[::2] for line in client.call("get_file_info", path=".").splitlines())
-    if facts["freshness"] != mode:
+    # A new server adds its watches before it indexes anything.
+    if facts["freshness"] != mode and int(facts["indexedFiles"]):
         raise SystemExit(f"The server is not in {mode} mode, so that mode cannot be measured here.")
-    return int(facts["indexedFiles"]) / int(facts["files"])
+    return int(facts["indexedFiles"]) / max(1, int(facts["files"]))
 
 
 def wait_for_index(client: StdioClient, mode: str) -> None:
