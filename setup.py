@@ -8,6 +8,7 @@ Where that cannot be done the package installs without it, and uses its pure ker
 """
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -33,7 +34,11 @@ def has_compiler(variable: str, usual: str) -> bool:
 
 def can_compile() -> bool:
     """Decided beforehand, because a build requirement that fails to compile fails the whole install."""
-    has_port = sys.implementation.name == "cpython" and sys.platform in ("linux", "darwin")
+    has_port = (
+        sys.implementation.name == "cpython"
+        and sys.platform in ("linux", "darwin")
+        and platform.machine() in ("x86_64", "aarch64", "arm64")
+    )
     if not (has_port and has_compiler("CC", "cc") and Path(sysconfig.get_path("include"), "Python.h").exists()):
         return False
     # pcre2 has no wheel from Python 3.15 on, and its own build takes more tools.
